@@ -9,11 +9,11 @@ from types import TracebackType
 from typing import Self
 
 from kb.corpus import open_corpus
+from kb.database import Database
 from kb.entry import Entry, extend
 from kb.errors import DatabaseError
 from kb.index import Indexer
 from kb.paths import default_database
-from kb.shelf import Shelf
 
 
 class KnowledgeBase:
@@ -22,10 +22,10 @@ class KnowledgeBase:
     Opening is cheap. One thread at a time may use an instance.
     """
 
-    def __init__(self, corpus: Shelf | None, site: Shelf | None) -> None:
+    def __init__(self, corpus: Database | None, site: Database | None) -> None:
         self.corpus = corpus
         self.site = site
-        self.shelves = [shelf for shelf in (corpus, site) if shelf]
+        self.databases = [database for database in (corpus, site) if database]
 
     @classmethod
     def open(
@@ -39,12 +39,12 @@ class KnowledgeBase:
             present = False
         if not present and not missing_ok and path != default_database():
             raise DatabaseError(f"no database at {path}; `triage add` or `triage import` makes one")
-        site = Shelf.open(path, indexer) if present else None
+        site = Database.open(path, indexer) if present else None
         return cls(open_corpus(indexer) if corpus else None, site)
 
     def close(self) -> None:
-        for shelf in self.shelves:
-            shelf.close()
+        for database in self.databases:
+            database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -59,13 +59,13 @@ class KnowledgeBase:
         return self.corpus.meta("date") if self.corpus else ""
 
     def entry(self, entry_id: str) -> Entry | None:
-        found = [entry for shelf in self.shelves if (entry := shelf.entry(entry_id))]
+        found = [entry for database in self.databases if (entry := database.entry(entry_id))]
         return _combine(found) if found else None
 
     def entries(self) -> Iterator[Entry]:
         """In order of id."""
         by_id = attrgetter("id")
-        for _, same in groupby(merge(*(shelf.entries() for shelf in self.shelves), key=by_id), by_id):
+        for _, same in groupby(merge(*(database.entries() for database in self.databases), key=by_id), by_id):
             yield _combine(list(same))
 
     def is_local(self, entry_id: str) -> bool:

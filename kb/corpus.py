@@ -8,17 +8,17 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from kb.database import Database
 from kb.entry import Entry
 from kb.errors import DatabaseError, EntryError
 from kb.index import Indexer, create_tables, put_entry, set_meta
 from kb.paths import cache_folder, data_folder
-from kb.shelf import Shelf
 
 SHIPPED = Path(__file__).with_name("corpus.db")  # made when the wheel is built
 SOURCES = Path(__file__).parent.parent / "corpus"  # in a checkout
 
 
-def open_corpus(indexer: Indexer) -> Shelf:
+def open_corpus(indexer: Indexer) -> Database:
     """`$TRIAGE_CORPUS`; else the newer of the shipped file and `corpus.db` in the data folder."""
     if chosen := os.environ.get("TRIAGE_CORPUS"):
         return _open(Path(chosen), indexer)
@@ -26,7 +26,7 @@ def open_corpus(indexer: Indexer) -> Shelf:
     copied = data_folder() / "corpus.db"
     if not os.access(copied, os.F_OK):
         return shipped
-    older, newer = sorted((shipped, _open(copied, indexer)), key=lambda shelf: shelf.meta("date"))
+    older, newer = sorted((shipped, _open(copied, indexer)), key=lambda database: database.meta("date"))
     older.close()
     return newer
 
@@ -54,9 +54,9 @@ def write_corpus(entries: Iterable[Entry], target: Path, indexer: Indexer) -> No
         raise DatabaseError(f"cannot write {target}: {error}") from error
 
 
-def shelf_of(entries: Iterable[Entry], indexer: Indexer) -> Shelf:
+def database_of(entries: Iterable[Entry], indexer: Indexer) -> Database:
     """Held in memory."""
-    return Shelf(_compile(entries, indexer), "memory")
+    return Database(_compile(entries, indexer), "memory")
 
 
 def _compile(entries: Iterable[Entry], indexer: Indexer) -> sqlite3.Connection:
@@ -70,14 +70,14 @@ def _compile(entries: Iterable[Entry], indexer: Indexer) -> sqlite3.Connection:
     return connection
 
 
-def _open(path: Path, indexer: Indexer) -> Shelf:
-    shelf = Shelf.open(path, indexer)
-    if shelf is None:
+def _open(path: Path, indexer: Indexer) -> Database:
+    database = Database.open(path, indexer)
+    if database is None:
         raise DatabaseError(f"{path} is empty, not a compiled corpus")
-    return shelf
+    return database
 
 
-def _open_checkout(indexer: Indexer) -> Shelf:
+def _open_checkout(indexer: Indexer) -> Database:
     """Compiles the checkout's files into the cache whenever they change, or into memory without one."""
     stamps = sorted(
         (file.path, file.stat().st_mtime_ns)
@@ -96,4 +96,4 @@ def _open_checkout(indexer: Indexer) -> Shelf:
             outdated.unlink(missing_ok=True)
         write_corpus(entries, cached, indexer)
         return _open(cached, indexer)
-    return shelf_of(entries, indexer)
+    return database_of(entries, indexer)

@@ -11,3 +11,7 @@ class EntryError(TriageError):
 
 class DatabaseError(TriageError):
     """A database cannot be used. It has been left as it was."""
+
+
+class NotFoundError(TriageError):
+    """There is no such entry."""

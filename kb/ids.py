@@ -2,16 +2,16 @@
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry
-from kb.errors import TriageError
+from kb.errors import NotFoundError
 from kb.fulltext import storable
 
 
 def find_entry(base: KnowledgeBase, entry_id: str) -> Entry:
-    """Forgives case, as tickets are written LU-15824 and ids lu-15824. Raises `TriageError` with a hint."""
+    """Forgives case, as tickets are written LU-15824 and ids lu-15824. Raises `NotFoundError` with a hint."""
     entry_id = storable(entry_id)
     if entry := base.entry(entry_id):
         return entry
-    ids = [row[0] for shelf in base.shelves for row in shelf.query("SELECT id FROM entries")]
+    ids = [row[0] for database in base.databases for row in database.query("SELECT id FROM entries")]
     alike = {name for name in ids if name.lower() == entry_id.lower()}
     if len(alike) == 1 and (entry := base.entry(alike.pop())):
         return entry
@@ -19,4 +19,4 @@ def find_entry(base: KnowledgeBase, entry_id: str) -> Entry:
 
     nearest = process.extractOne(entry_id, ids, scorer=fuzz.ratio, processor=str.lower, score_cutoff=75)
     hint = f"did you mean {nearest[0]}?" if nearest else "`triage search` finds entries by their words"
-    raise TriageError(f"no entry {entry_id!r}; {hint}")
+    raise NotFoundError(f"no entry {entry_id!r}; {hint}")

@@ -68,14 +68,14 @@ def _sharing_terms(base: KnowledgeBase, entry_id: str) -> dict[str, set[str]]:
     joined = "FROM terms JOIN probes ON number = probe"
     own = [
         term
-        for shelf in base.shelves
-        for (term,) in shelf.query(f"SELECT term {joined} WHERE entry = ?", [entry_id])
+        for database in base.databases
+        for (term,) in database.query(f"SELECT term {joined} WHERE entry = ?", [entry_id])
     ]
     sql = f"SELECT DISTINCT entry {joined} WHERE term IN (?, ?, ?) AND entry != ? LIMIT {_COMMONEST}"
     sharing = {}
     for term in {re.sub("^=[ft]:", "", term) for term in own if _TELLING.fullmatch(term)}:
         parameters = [term, f"=f:{term}", f"=t:{term}", entry_id]
-        others = {other for shelf in base.shelves for (other,) in shelf.query(sql, parameters)}
+        others = {other for database in base.databases for (other,) in database.query(sql, parameters)}
         if len(others) < _COMMONEST:
             sharing[" ".join(term.removeprefix("expr=").removeprefix("message|").split("|"))] = others
     return sharing

@@ -101,9 +101,9 @@ class _Search:
         # A site's index that another release wrote is not used; the next write brings it up to date.
         self._site = base.site if base.site and base.site.meta("text_rules") == TEXT_RULES else None
         memory.execute(SEARCH_TABLE)
-        for shelf in base.shelves:
-            if shelf is not self._site:
-                self._load(entry_id for (entry_id,) in shelf.query("SELECT id FROM entries"))
+        for database in base.databases:
+            if database is not self._site:
+                self._load(entry_id for (entry_id,) in database.query("SELECT id FROM entries"))
 
     def run(self, query: str, typed: list[Term], limit: int) -> list[Hit]:
         terms = [term for term in map(self._spelt_as_stored, typed) if term]
@@ -162,7 +162,7 @@ class _Search:
         return better if better and self._count(better) else None
 
     def _weights(self, terms: Sequence[Term]) -> dict[Term, float]:
-        total = sum(shelf.query("SELECT count(*) FROM entries")[0][0] for shelf in self._base.shelves)
+        total = sum(database.query("SELECT count(*) FROM entries")[0][0] for database in self._base.databases)
         return {
             term: math.log(2 + total / max(self._count(term), 1)) * (_VALUE_WEIGHT if term.is_value else 1)
             for term in terms

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kb.shelf import Shelf
+from kb.database import Database
 
 _MOST_SHOWN = 20
 
@@ -12,7 +12,7 @@ class Sighting(NamedTuple):
     date: str
 
 
-def sightings_of(site: Shelf, fingerprint: str) -> tuple[Sighting, ...]:
+def sightings_of(site: Database, fingerprint: str) -> tuple[Sighting, ...]:
     """The newest first."""
     if not site.query("SELECT 1 FROM sqlite_master WHERE name = 'sightings'"):
         return ()

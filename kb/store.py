@@ -12,12 +12,12 @@ from typing import Any
 from sqlite_utils import Database
 
 from kb.codec import check_entry, entry_from_mapping, entry_to_mapping
+from kb.database import connect_read_only
 from kb.entry import Entry
 from kb.errors import DatabaseError, EntryError
 from kb.fulltext import TEXT_RULES, delete_document, put_document, rebuild_search, storable
 from kb.index import FORMAT_VERSION, Indexer, delete_entry, put_entry, rebuild_index, set_meta
 from kb.migrations import migrate, stored_format
-from kb.shelf import connect_read_only
 
 BUSY_SECONDS = 60.0
 _CHECKED_BYTES = 64 << 20  # a check reads the whole file; in a larger one, damage shows when it is met

@@ -1,12 +1,12 @@
 """Short logs, and ways to read them, that many tests share."""
 
 from kb.base import KnowledgeBase
-from kb.corpus import shelf_of
+from kb.corpus import database_of
 from kb.entry import Entry, Seen
 from kb.files import parse_entry
 from triage import analyze
-from triage.learn import excerpts
 from triage.match.indexing import INDEXER
+from triage.parse.excerpts import excerpts
 
 OOPS = """\
 BUG: kernel NULL pointer dereference, address: 0000000000000028
@@ -52,7 +52,7 @@ def stamped(text, start=100.0, prefix=""):
 
 
 def base_of(*entries):
-    return KnowledgeBase(None, shelf_of(entries, INDEXER) if entries else None)
+    return KnowledgeBase(None, database_of(entries, INDEXER) if entries else None)
 
 
 def report(log, *entries, **options):

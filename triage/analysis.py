@@ -7,17 +7,17 @@ from typing import IO
 
 from kb.base import KnowledgeBase
 from kb.sightings import sightings_of
+from triage.diagnose.story import tell
 from triage.errors import EmptyInputError
-from triage.explain.titles import title_of
-from triage.folding import MOST_GROUPS, Folder, Group
+from triage.group.problems import merge_findings
+from triage.group.repeats import MOST_GROUPS, Folder, Group
 from triage.match.indexing import INDEXER
 from triage.match.verdicts import find_matches
-from triage.merging import merge_findings
 from triage.model import Finding, Report
 from triage.parse.parser import Parser
+from triage.parse.titles import title_of
 from triage.read.blocks import read_blocks
 from triage.read.source import TruncatedInputError, read_chunks
-from triage.story import tell
 
 
 def open_knowledge(
@@ -52,7 +52,7 @@ def analyze(
 
 def make_parser(base: KnowledgeBase) -> Parser:
     def anchors(words: Collection[str] | None) -> list[tuple[str, str, int]]:
-        return [anchor for shelf in base.shelves for anchor in shelf.anchors(words)]
+        return [anchor for database in base.databases for anchor in database.anchors(words)]
 
     return Parser(anchors)
 

@@ -26,7 +26,7 @@ class Stamp(NamedTuple):
     quoted: int = 0  # levels of mail quoting
 
 
-class Message(NamedTuple):
+class TemplateHit(NamedTuple):
     """The part of a line that matched one of the knowledge base's templates."""
 
     template: str
@@ -44,8 +44,8 @@ class Signature(NamedTuple):
     words: tuple[str, ...] = ()  # of the message that goes with it, masked
     guessed: bool = False  # the stack had only `?` frames
     whole: bool = False  # the stack reaches its thread's entry point
-    topped: bool = False  # the top of the stack is there
-    nature: str = ""  # the kind, or for a bare stack or a panic, the kind that its frames suggest
+    has_top: bool = False  # the top of the stack is there
+    inferred_kind: str = ""  # the kind, or for a bare stack or a panic, the kind that its frames suggest
     task: str = ""  # the task's name without its numbers; a hint, and no part of the fingerprint
 
     @property
@@ -65,10 +65,10 @@ class Incident(NamedTuple):
     kernel: str | None = None
     frames: tuple[Frame, ...] = ()
     names: tuple[str, ...] = ()
-    said: str = ""  # the message that explains it, such as the line that a WARN prints
+    message: str = ""  # the message that explains it, such as the line that a WARN prints
     facts: Mapping[str, Any] = {}
-    messages: tuple[Message, ...] = ()  # within its own text
-    nearby: tuple[Message, ...] = ()  # around it, on the same host
+    hits: tuple[TemplateHit, ...] = ()  # within its own text
+    nearby_hits: tuple[TemplateHit, ...] = ()  # around it, on the same host
     file: str = ""  # where several were read together
 
 

@@ -9,7 +9,7 @@ import pytest
 from kb.corpus import SOURCES
 from kb.files import entry_files, read_entry
 from triage import analyze, open_knowledge
-from triage.examples import example_faults
+from triage.site.examples import example_faults
 
 CHECKOUT = Path(__file__).resolve().parents[2] / "corpus"
 

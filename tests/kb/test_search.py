@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from kb.base import KnowledgeBase
 from kb.corpus import write_corpus
+from kb.database import Database
 from kb.entry import Entry, Fix, Origin, Pattern, Seen
 from kb.errors import TriageError
 from kb.index import Indexer
 from kb.search import Filters, search, select_entries
-from kb.shelf import Shelf
 from kb.store import open_store
 
 RULES = Indexer("1", lambda entry: [])
@@ -50,7 +50,7 @@ def open_base(folder):
     with open_store(folder / "site.db", RULES, lambda log: None) as store, store.transaction():
         for entry in OWN:
             store.put(entry)
-    return KnowledgeBase(Shelf.open(folder / "corpus.db", RULES), Shelf.open(folder / "site.db", RULES))
+    return KnowledgeBase(Database.open(folder / "corpus.db", RULES), Database.open(folder / "site.db", RULES))
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ import pytest
 
 from kb import migrations, store
 from kb.corpus import write_corpus
+from kb.database import Database
 from kb.entry import Entry, Origin
 from kb.errors import DatabaseError, EntryError
 from kb.index import Indexer, Probe
-from kb.shelf import Shelf
 from kb.store import open_store, saved_cursor
 
 RULES = Indexer("1", lambda entry: [Probe("{}", terms=("old",))])
@@ -111,8 +111,8 @@ def test_a_full_database_keeps_what_it_had(db):
 def test_a_reader_sees_the_last_commit_while_a_writer_works(db):
     with opened(db) as site, site.transaction():
         site.put(Entry("b", "Title"))
-        with closing(Shelf.open(db, RULES)) as shelf:
-            assert [entry.id for entry in shelf.entries()] == ["a"]
+        with closing(Database.open(db, RULES)) as database:
+            assert [entry.id for entry in database.entries()] == ["a"]
 
 
 def test_a_writer_that_waits_too_long_says_why(db, monkeypatch):

@@ -6,9 +6,9 @@ import pytest
 
 from kb.entry import Origin, Seen
 from tests.logs import OOPS, frames, hung, only, oops, report, taught, written
-from triage.learn import excerpts, might_hold_log
 from triage.match.align import is_renamed
 from triage.match.indexing import RULES, probes_of
+from triage.parse.excerpts import excerpts, might_hold_log
 
 DEEP = ("acme_wait", "acme_flush", "acme_close", "acme_release", "acme_teardown")
 ASSERTION = "LustreError: 1:0:(a.c:1:acme_check()) ASSERTION( {} ) failed:\n".format

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.logs import OOPS, frames, hung, only, oops, report, stamped
-from triage.explain.explanation import explain
+from triage.diagnose.explanation import explain
 from triage.parse.facts import classify_address
 
 

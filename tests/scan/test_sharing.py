@@ -9,8 +9,8 @@ import pytest
 
 from tests.scan.logs import TIMED_OUT, counts, dated, hang, oops, storm
 from triage.analysis import make_parser, open_knowledge
+from triage.render.scan_data import scan_data
 from triage.scan import runners
-from triage.scan.data import scan_data
 from triage.scan.plan import Slice, find_sources, make_tasks
 from triage.scan.scanning import Request, scan_logs
 from triage.scan.work import Job, Setup, run_elsewhere, run_job
@@ -25,14 +25,14 @@ def test_an_edge_anywhere_in_a_report_neither_loses_nor_doubles_it(folder):
 
         def found(*edges):
             task = tuple(Slice(source, *ends) for ends in pairwise(edges))
-            marks, before = [], 0
+            events, before = [], 0
             for read in run_job(parser, Job(task, exact=True)).reads:
-                marks += [(mark[1] + before, *mark[2:]) for mark in read.rows().marks]
+                events += [(event[1] + before, *event[2:]) for event in read.rows().events]
                 before += read.lines
-            return marks
+            return events
 
         whole = found(0, len(text))
-        assert [(mark[0], mark[-1]) for mark in whole] == [(1, 0), (13, 7), (15, 0)]
+        assert [(event[0], event[-1]) for event in whole] == [(1, 0), (13, 7), (15, 0)]
         for end in (at for at, character in enumerate(text[:-2]) if character == "\n"):
             for edge in (end, end + 1, end + 2):
                 assert found(0, edge, len(text)) == whole, edge

@@ -8,8 +8,8 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from tests.web.samples import HANG, oops
-from triage.web.errors import FloodError
-from triage.web.floods import Rates, Slots
+from triage.errors import FloodError
+from triage.serving.floods import Rates, Slots
 from triage.web.settings import MOST_LARGE, MOST_OPEN_PER_CLIENT, SMALL_BYTES, Settings, Source
 
 WRITES = ("/api/v1/entries", "/api/v1/entries/lu-15824/confirm", "/api/v1/entries/lu-15824/reject")

@@ -9,9 +9,9 @@ import pytest
 
 from tests.web import jobs
 from tests.web.samples import HANG, oops
+from triage.render.lookups import corpus_date
 from triage.web.errors import WorkerError
 from triage.web.jobs.logs import Upload, triage_log
-from triage.web.jobs.lookups import corpus_date
 from triage.web.jobs.running import DefectError, run_job
 from triage.web.settings import SMALL_BYTES, Settings, Source
 from triage.web.workers import Workers
@@ -72,7 +72,7 @@ def test_a_database_of_another_release_is_reindexed_once_and_still_followed(tmp_
     cli("add", "--id", "dingo", input=oops("dingo"))
     with closing(sqlite3.connect(source.db)) as connection, connection:
         connection.execute("UPDATE meta SET value = 'older' WHERE key = 'rules'")
-    shelves = [run_job(source, lambda base: base.site) for _ in range(3)]
-    assert shelves[1] is shelves[2]
+    databases = [run_job(source, lambda base: base.site) for _ in range(3)]
+    assert databases[1] is databases[2]
     cli("add", "--id", "emu", input=oops("emu"))
     assert run_job(source, lambda base: [entry.id for entry in base.entries()]) == ["dingo", "emu"]

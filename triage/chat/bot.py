@@ -15,9 +15,8 @@ from triage.chat.logs import LOG, describe
 from triage.chat.message import MAX_FILES, MAX_TEXT_CHARACTERS, Attachment, Message, Reply, Settings, remark
 from triage.chat.pastes import Paste, Pastes
 from triage.chat.recent import Recent
-from triage.errors import InputError
-from triage.web.errors import FloodError
-from triage.web.floods import Rates
+from triage.errors import FloodError, InputError
+from triage.serving.floods import Rates
 
 _MOST_WAITING = 64
 _SMALL_CHARACTERS = 64 << 10

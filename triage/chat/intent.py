@@ -2,7 +2,7 @@
 
 import re
 
-from triage.learn import might_hold_log
+from triage.parse.excerpts import might_hold_log
 
 _MOST_QUERY_CHARACTERS = 200
 _MOST_POINTING_WORDS = 8

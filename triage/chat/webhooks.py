@@ -8,8 +8,8 @@ from aiohttp import web
 
 from kb.errors import TriageError
 from triage.chat.logs import LOG
-from triage.web.errors import FloodError
-from triage.web.floods import Rates
+from triage.errors import FloodError
+from triage.serving.floods import Rates
 
 MAX_BODY_BYTES = 1 << 20
 GENUINE_PER_MINUTE = 1200

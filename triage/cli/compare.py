@@ -9,7 +9,7 @@ from kb.base import KnowledgeBase
 from triage import Report, analyze
 from triage.cli.console import open_log, print_json, say, use_colour
 from triage.cli.options import JsonOption
-from triage.comparison import compare_reports
+from triage.match.comparison import compare_reports
 from triage.render.data import SCHEMA, evidence_text, finding_data
 from triage.render.outline import Row, Section
 from triage.render.reasons import evidence_rows, ignored_rows, side_by_side

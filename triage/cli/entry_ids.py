@@ -20,8 +20,8 @@ def complete_id(ctx: typer.Context, incomplete: str) -> list[str]:
         sql = "SELECT id FROM entries WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT ?2"
         ids = {
             row[0]
-            for shelf in base.shelves
-            for row in shelf.query(sql, [storable(incomplete), _MOST_COMPLETIONS])
+            for database in base.databases
+            for row in database.query(sql, [storable(incomplete), _MOST_COMPLETIONS])
         }
         # Shells expand what they are offered, and an id may come from a file's name.
         return sorted(name for name in ids if all(c.isalnum() or c in "-_.+" for c in name))

@@ -8,9 +8,9 @@ import typer
 
 from triage.cli.console import print_json, say
 from triage.cli.options import JsonOption
-from triage.evaluation import MEASURES, Evaluation, evaluate, read_labels
 from triage.render.data import SCHEMA
 from triage.render.safe import printable
+from triage.site.evaluation import MEASURES, Evaluation, evaluate, read_labels
 
 
 def evaluate_folder(

@@ -45,7 +45,7 @@ def git(
     Example: triage import git ~/src/lustre-release
     """
     from kb.sources.git import GitSource
-    from triage.learn import might_hold_log
+    from triage.parse.excerpts import might_hold_log
 
     source = GitSource(repository, component)
     for warning in source.warnings():
@@ -121,7 +121,7 @@ def github(
     """
     from kb.sources.github import HEADERS, GitHubIssues, locate, login_from_environment
     from kb.sources.http import Server
-    from triage.learn import might_hold_log
+    from triage.parse.excerpts import might_hold_log
 
     place, login = locate(repository, api_url), login_from_environment()
     component = component and checked_component(component)
@@ -157,15 +157,15 @@ def mbox(
 
 def _earlier_entries(db: Path | None) -> Iterator[Entry]:
     """Removed ones too, or a commit would come back under the id of its backport."""
-    from kb.shelf import Shelf
+    from kb.database import Database
     from triage.match.indexing import INDEXER
 
     path = db or default_database()
-    shelf = Shelf.open(path, INDEXER) if os.access(path, os.F_OK) else None
-    if shelf:
-        with closing(shelf):
-            yield from shelf.entries()
-            for (removed,) in shelf.query("SELECT entry FROM tombstones"):
+    database = Database.open(path, INDEXER) if os.access(path, os.F_OK) else None
+    if database:
+        with closing(database):
+            yield from database.entries()
+            for (removed,) in database.query("SELECT entry FROM tombstones"):
                 yield Entry(removed, origin=Origin("git"))
 
 

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from kb.base import KnowledgeBase
-from kb.corpus import open_corpus, shelf_of
+from kb.corpus import database_of, open_corpus
 from kb.entry import Entry
 from kb.errors import EntryError, TriageError
 from kb.files import entry_files, read_entry
 from triage.cli.console import say, warn
 from triage.cli.options import NoCorpusOption
-from triage.examples import example_faults
 from triage.match.indexing import INDEXER
 from triage.render.safe import printable
+from triage.site.examples import example_faults
 
 
 def lint(
@@ -42,7 +42,7 @@ def lint(
             continue
         if entries.setdefault(entry.id, (file, entry))[0] != file:
             faults.append(f"{file}: id: {entries[entry.id][0]} has the same")
-    own = shelf_of((entry for _, entry in entries.values()), INDEXER)
+    own = database_of((entry for _, entry in entries.values()), INDEXER)
     with KnowledgeBase(None if no_corpus else open_corpus(INDEXER), own) as base:
         for file, entry in entries.values():
             faults += (f"{file}: {fault}" for fault in example_faults(entry, base))

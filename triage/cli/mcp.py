@@ -23,6 +23,6 @@ def mcp(
     if no_site and (no_corpus or db):
         raise TriageError(f"choose one of --no-site and {'--db' if db else '--no-corpus'}")
     require_extra("mcp", "mcp")
-    from triage.mcp_server import create_server
+    from triage.cli.mcp_server import create_server
 
     create_server(db, corpus=not no_corpus, site=not no_site).run()

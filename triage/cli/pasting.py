@@ -8,8 +8,8 @@ from kb.entry import VERDICTS
 from kb.errors import TriageError
 from triage.analysis import analyze_logs, open_knowledge
 from triage.cli.console import open_log, print_json, say, use_colour, warn
-from triage.have import COMPONENTS, read_have
 from triage.model import Report
+from triage.parse.have import COMPONENTS, read_have
 from triage.read.source import read_chunks
 
 _SWITCHES = {

@@ -14,7 +14,7 @@ from triage.cli.console import print_json, say, use_colour, warn
 from triage.cli.extras import require_extra
 from triage.cli.options import DbOption, FailOnOption, HaveOption, JsonOption, NoCorpusOption
 from triage.cli.pasting import reaches
-from triage.have import read_have
+from triage.parse.have import read_have
 from triage.scan.result import Scan
 from triage.scan.runners import on_cluster, on_cores, usable_cores
 from triage.scan.scanning import Progress, Request, scan_logs
@@ -90,7 +90,7 @@ def scan(
         result = scan_logs(request, base, runner, progress)
     _report(result, as_json)
     if page:
-        from triage.scan.page import scan_page
+        from triage.render.scan_page import scan_page
 
         page.write_text(scan_page(result), encoding="utf-8")
         warn(f"Wrote {page}.")
@@ -134,11 +134,11 @@ def _report(result: Scan, as_json: bool) -> None:
     for warning in result.warnings:
         warn(f"triage: {warning}")
     if as_json:
-        from triage.scan.data import scan_data
+        from triage.render.scan_data import scan_data
 
         print_json(scan_data(result))
     else:
-        from triage.scan.text import scan_text
+        from triage.render.scan_text import scan_text
 
         say(scan_text(result, use_colour()))
 

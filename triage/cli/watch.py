@@ -17,12 +17,12 @@ from triage.cli.console import say, use_colour, warn
 from triage.cli.options import DbOption, FailOnOption, HaveOption, NoCorpusOption
 from triage.cli.pasting import reaches
 from triage.errors import InputError
-from triage.have import read_have
 from triage.model import Report
+from triage.parse.have import read_have
 from triage.render.data import SCHEMA, finding_data
+from triage.render.nodeset import node_set
 from triage.render.safe import printable
 from triage.render.text import report_text
-from triage.scan.nodeset import node_set
 from triage.watch.feeds import Feed, check_text, follow_command, follow_file, follow_stream
 from triage.watch.folding import LiveFolder, News
 from triage.watch.settling import Settler

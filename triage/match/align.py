@@ -5,8 +5,8 @@ from functools import cache
 from math import log2
 from typing import NamedTuple
 
-from triage.lazy import sections
-from triage.roles import COMMON, ORDINARY, role_of
+from triage.data import sections
+from triage.parse.roles import COMMON, ORDINARY, role_of
 
 Row = tuple[str | None, str | None]
 LEAST_FREQUENT = 5  # bugs; a function in no more than this many has full weight

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kb.base import KnowledgeBase
+from kb.database import Database
 from kb.entry import Pattern
-from kb.shelf import Shelf
 from triage.match.indexing import Sample, pattern_terms, read_probe, signature_terms
 from triage.model import Incident, Signature
 
@@ -19,23 +19,23 @@ def find_candidates(
     base: KnowledgeBase, incident: Incident, signature: Signature
 ) -> Iterator[tuple[str, Pattern | Sample]]:
     """Entry ids, each with one of the entry's patterns or samples."""
-    for shelf in base.shelves:
-        numbers = _written(shelf, incident, signature) + _nearest(shelf, signature)
-        for entry_id, data in shelf.probes(numbers):
-            if shelf is base.site or not base.is_replaced(entry_id):
+    for database in base.databases:
+        numbers = _written(database, incident, signature) + _nearest(database, signature)
+        for entry_id, data in database.probes(numbers):
+            if database is base.site or not base.is_replaced(entry_id):
                 yield entry_id, read_probe(data)
 
 
-def _written(shelf: Shelf, incident: Incident, signature: Signature) -> list[int]:
+def _written(database: Database, incident: Incident, signature: Signature) -> list[int]:
     sql = "SELECT DISTINCT probe FROM terms WHERE term IN (SELECT value FROM json_each(?)) LIMIT ?"
     terms = json.dumps(sorted(pattern_terms(incident, signature)))
-    return [probe for (probe,) in shelf.query(sql, [terms, _MOST_PATTERNS])]
+    return [probe for (probe,) in database.query(sql, [terms, _MOST_PATTERNS])]
 
 
-def _nearest(shelf: Shelf, signature: Signature) -> list[int]:
+def _nearest(database: Database, signature: Signature) -> list[int]:
     scores = defaultdict[int, float](float)
     for term in sorted(signature_terms(signature)):
-        probes = shelf.probes_with(term, _MOST_PER_TERM)
+        probes = database.probes_with(term, _MOST_PER_TERM)
         for probe in probes:
             scores[probe] += len(probes) ** -0.5
     return sorted(scores, key=lambda probe: (-scores[probe], probe))[:_MOST_SAMPLES]

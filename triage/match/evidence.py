@@ -6,7 +6,7 @@ from typing import NamedTuple
 from triage.match.align import Alignment, align, bare, rarity
 from triage.match.kinds import DIFFERENT, FAULTS, SAME, compare_kinds
 from triage.model import Evidence, Signature
-from triage.roles import ORDINARY, distinctive, role_of
+from triage.parse.roles import ORDINARY, distinctive, role_of
 
 _FADE = 0.88  # each step away from the culprit
 _RENAMED = 0.6
@@ -72,12 +72,14 @@ class Comparison(NamedTuple):
 def compare_signatures(ours: Signature, theirs: Signature) -> Comparison:
     notes: list[Evidence] = []
     alignment = align(ours.functions, theirs.functions)
-    kinds = compare_kinds(ours.nature, theirs.nature)
+    kinds = compare_kinds(ours.inferred_kind, theirs.inferred_kind)
     stack = _compare_stacks(alignment, ours, theirs, notes)
     names = _compare_names(ours, theirs, notes)
     words = _compare_words(ours, theirs, notes)
     if kinds == DIFFERENT:
-        notes.append(Evidence(f"this is a {ours.nature}, and that was a {theirs.nature}", False))
+        notes.append(
+            Evidence(f"this is a {ours.inferred_kind}, and that was a {theirs.inferred_kind}", False)
+        )
     same_task = bool(ours.task) and ours.task == theirs.task and ours.task not in ("kworker", "swapper")
     if same_task:
         notes.append(Evidence(f"the task is {ours.task} in both"))
@@ -118,7 +120,7 @@ def _compare_stacks(
     if alignment.pairs:
         shorter = min(len(ours.functions), len(theirs.functions))
         notes.insert(0, Evidence(f"{len(alignment.pairs)} of {shorter} informative frames agree, in order"))
-    at_fault = same * (ours.nature in FAULTS or theirs.nature in FAULTS)
+    at_fault = same * (ours.inferred_kind in FAULTS or theirs.inferred_kind in FAULTS)
     return min(agreed, 5), min(before_fork, 6), fork, min(unshared, 2), at_fault, same, other_culprit
 
 
@@ -126,7 +128,7 @@ def _compare_culprits(
     alignment: Alignment, ours: Signature, theirs: Signature, notes: list[Evidence]
 ) -> tuple[float, float]:
     top = alignment.gaps[0]
-    exact = ours.nature in FAULTS or theirs.nature in FAULTS
+    exact = ours.inferred_kind in FAULTS or theirs.inferred_kind in FAULTS
     mine, other = (list(side) if exact else distinctive(side) for side in top)
     if ours.guessed != theirs.guessed:  # stale addresses on top hide no culprit
         mine, other = ([], other) if ours.guessed else (mine, [])
@@ -134,8 +136,8 @@ def _compare_culprits(
         return rarity(alignment.pairs[0][0]), 0
     # Frames above the shared ones prove nothing if they are guesses, or if the other paste lost its top.
     lost = len(mine) + len(other)
-    mine = mine if theirs.topped and not ours.guessed else []
-    other = other if ours.topped and not theirs.guessed else []
+    mine = mine if theirs.has_top and not ours.guessed else []
+    other = other if ours.has_top and not theirs.guessed else []
     if alignment.pairs and not mine and not other:
         return (_ONE_FRAME_LOST if lost == 1 else 0), 0
     notes.append(Evidence(f"the culprit is {ours.culprit} here, {theirs.culprit} there", False))

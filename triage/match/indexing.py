@@ -10,8 +10,8 @@ from kb.entry import Entry, Pattern
 from kb.index import Indexer, Probe
 from triage.match.align import bare
 from triage.model import Incident, Signature
+from triage.parse.signature import sign
 from triage.parse.words import message_template
-from triage.signature import sign
 
 # Raise this with any change to parsing, roles or terms: stored indexes are then derived again.
 RULES = "3"
@@ -28,7 +28,7 @@ class Sample(NamedTuple):
 
 
 def probes_of(entry: Entry) -> Iterator[Probe]:
-    from triage.learn import read_excerpt
+    from triage.parse.excerpts import read_excerpt
 
     for pattern in entry.patterns:
         yield _written(pattern, entry)
@@ -41,7 +41,9 @@ def probes_of(entry: Entry) -> Iterator[Probe]:
                 signature.kind == leader.kind == "message" and signature.words[:1] == leader.words[:1]
             )
             first = signature is leader or one_source or entry.origin is None or seen.confirmed
-            leading = (message_template(incident.said),) if incident.kind == "message" and seen.same else ()
+            leading = (
+                (message_template(incident.message),) if incident.kind == "message" and seen.same else ()
+            )
             data = json.dumps(
                 {"sample": [signature, seen.same, first, seen.confirmed]}, separators=(",", ":")
             )
@@ -84,14 +86,17 @@ def signature_terms(signature: Signature) -> set[str]:
     words = signature.words[:_TOP_FUNCTIONS]
     terms = {*functions, *map("<".join, pairwise(functions)), *signature.names}
     terms |= {" ".join(pair) for pair in pairwise(words)} | {f"{word} " for word in words if len(word) > 5}
-    whole = (signature.nature, *functions[:5], *signature.names, *(() if functions else signature.words))
+    whole = (
+        signature.inferred_kind,
+        *functions[:5],
+        *signature.names,
+        *(() if functions else signature.words),
+    )
     return terms | {"|".join(whole)}
 
 
 def pattern_terms(incident: Incident, signature: Signature) -> set[str]:
     """The terms of written patterns. They start with `=`, and every probe that has one is tried."""
     frames = (frame for frame in incident.frames if frame.reliable or signature.guessed)
-    terms = {f"=f:{bare(frame.function)}" for frame in frames} | {
-        f"=t:{m.template}" for m in incident.messages
-    }
-    return terms | {f"=k:{signature.kind}", f"=k:{signature.nature}"}
+    terms = {f"=f:{bare(frame.function)}" for frame in frames} | {f"=t:{m.template}" for m in incident.hits}
+    return terms | {f"=k:{signature.kind}", f"=k:{signature.inferred_kind}"}

@@ -1,6 +1,6 @@
 """Which kinds of incident one bug can show as."""
 
-from triage.signature import LOCKUPS
+from triage.parse.signature import LOCKUPS
 
 SAME, COMPATIBLE, DIFFERENT = "same", "compatible", "different"
 FAULTS = ("oops", "bug", "warning", "assertion")  # the code fails at one exact place

@@ -1,4 +1,4 @@
-"""The chance that two signatures are one bug, from exported weights. `triage.training` makes them."""
+"""The chance that two signatures are one bug, from exported weights. `tools.training` makes them."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from functools import cache
 from math import exp
 from typing import NamedTuple
 
-from triage.lazy import DATA
+from triage.data import DATA
 from triage.match.evidence import Features
 
 WEIGHTS = DATA / "model.json"

@@ -22,7 +22,7 @@ def rule_level(found: Features, ours: Signature, theirs: Signature) -> int:
     floor = RELATED if any(signs) else UNKNOWN
     if found.names_differ or found.other_kind:
         return floor
-    if ours.nature == theirs.nature == "oom":
+    if ours.inferred_kind == theirs.inferred_kind == "oom":
         return max(floor, _oom_level(found, ours, theirs))
     level = max(
         floor,

@@ -9,8 +9,8 @@ from kb.versions import release_within
 from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
 from triage.match.kinds import DIFFERENT, compare_kinds
 from triage.match.written_stack import judge_stack
-from triage.model import Evidence, Incident, Message, Signature
-from triage.signature import LOCKUPS
+from triage.model import Evidence, Incident, Signature, TemplateHit
+from triage.parse.signature import LOCKUPS
 
 _FACT_LABELS = {
     "order": "allocation's order",
@@ -56,19 +56,21 @@ def judge_pattern(pattern: Pattern, is_bug: bool, incident: Incident, signature:
 
 
 def _kind_fits(pattern: Pattern, signature: Signature) -> bool:
-    if not pattern.kind or signature.kind in pattern.kind or signature.nature in pattern.kind:
+    if not pattern.kind or signature.kind in pattern.kind or signature.inferred_kind in pattern.kind:
         return True
     if signature.kind not in ("backtrace", "panic") or not pattern.stack:
         return False
-    return any(compare_kinds(signature.nature, kind) != DIFFERENT for kind in pattern.kind)
+    return any(compare_kinds(signature.inferred_kind, kind) != DIFFERENT for kind in pattern.kind)
 
 
 def _may_be_passing_through(pattern: Pattern, signature: Signature) -> bool:
     """A stack that someone sampled, against a pattern of being stuck that has nothing else to go on."""
     stuck = ("hung-task", *LOCKUPS)
-    sampled = signature.kind == "backtrace" and signature.nature in ("backtrace", "hung-task")
+    sampled = signature.kind == "backtrace" and signature.inferred_kind in ("backtrace", "hung-task")
     of_stuck = (
-        all(kind in stuck for kind in pattern.kind) if pattern.kind else signature.nature == "hung-task"
+        all(kind in stuck for kind in pattern.kind)
+        if pattern.kind
+        else signature.inferred_kind == "hung-task"
     )
     return sampled and of_stuck and not pattern.messages and not pattern.requires
 
@@ -76,12 +78,12 @@ def _may_be_passing_through(pattern: Pattern, signature: Signature) -> bool:
 def _is_excluded(pattern: Pattern, incident: Incident) -> bool:
     if not pattern.excluding:
         return False
-    present = {message.template for message in (*incident.messages, *incident.nearby)}
+    present = {message.template for message in (*incident.hits, *incident.nearby_hits)}
     present |= {frame.function for frame in incident.frames if frame.reliable}
     return not present.isdisjoint(pattern.excluding)
 
 
-def _quote(message: Message, relation: str) -> Evidence:
+def _quote(message: TemplateHit, relation: str) -> Evidence:
     text = message.text if len(message.text) <= _MOST_QUOTED else message.text[: _MOST_QUOTED - 3] + "..."
     return Evidence(f'"{text}" {relation}', True, (message.line,))
 
@@ -90,17 +92,17 @@ def _judge_messages(pattern: Pattern, incident: Incident) -> Judged | None:
     level, worth, evidence = KNOWN, 0, []
     if pattern.messages:
         alone = not pattern.kind and not pattern.stack
-        own = [m for m in incident.messages if m.template in pattern.messages and (m.central or not alone)]
+        own = [m for m in incident.hits if m.template in pattern.messages and (m.central or not alone)]
         if own:
             best = max(own, key=lambda message: literal_length(message.template))
             worth += literal_length(best.template)
             evidence.append(_quote(best, "is in the log"))
-        elif pattern.stack and incident.kind == "backtrace" and not incident.said:
+        elif pattern.stack and incident.kind == "backtrace" and not incident.message:
             level = RELATED
             evidence.append(Evidence("the paste lacks the headline that would confirm it", None))
         else:
             return None
-    around = {message.template: message for message in (*incident.nearby, *incident.messages)}
+    around = {message.template: message for message in (*incident.nearby_hits, *incident.hits)}
     if any(template not in around for template in pattern.requires):
         return None
     for template in (*pattern.requires, *pattern.supporting):

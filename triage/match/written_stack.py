@@ -5,8 +5,8 @@ from triage.match.align import Alignment, align, bare
 from triage.match.judged import KNOWN, LIKELY, RELATED, Judged
 from triage.match.kinds import FAULTS
 from triage.model import Evidence, Incident, Signature
-from triage.roles import distinctive, is_informative
-from triage.signature import LOCKUPS
+from triage.parse.roles import distinctive, is_informative
+from triage.parse.signature import LOCKUPS
 
 _NEAR_THE_TOP = 6  # informative frames, for a condition
 _MOST_FRAMES = 64
@@ -68,13 +68,13 @@ def _stack_level(alignment: Alignment, is_bug: bool, signature: Signature) -> tu
         ]
     caps: list[tuple[int, str, bool | None]] = []
 
-    above = list(top.ours) if signature.nature in FAULTS and is_bug else distinctive(top.ours)
+    above = list(top.ours) if signature.inferred_kind in FAULTS and is_bug else distinctive(top.ours)
     if above and (is_bug or top.theirs or len(top.ours) >= _NEAR_THE_TOP):
         caps.append((RELATED, f"the stack's top is {above[0]}, which this entry does not have", False))
-    elif above and signature.nature in LOCKUPS:
+    elif above and signature.inferred_kind in LOCKUPS:
         caps.append((LIKELY, f"the CPU is running in {above[0]}, deeper than this entry says", False))
     elif top.theirs:
-        why = "is not in the stack, perhaps inlined" if signature.topped else "would be in the part cut off"
+        why = "is not in the stack, perhaps inlined" if signature.has_top else "would be in the part cut off"
         caps.append((enough, f"{top.theirs[0]} {why}", None))
     for gap in (*middle, bottom):
         others = distinctive(gap.ours)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from triage.lazy import regex
 from triage.parse.gfp import can_wait, decode_gfp
 from triage.parse.memory import memory_facts
+from triage.read.regex import regex
 
 RELEASE = r"[2-9]\.\d{1,2}[.+-][\w.+~-]{0,80}(?<![.-])"
 _TAINT = r"(?:Not tainted|Tainted: ?([A-Za-z -]{1,60}?))"  # RHEL adds lower-case flags of its own

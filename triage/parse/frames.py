@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from triage.lazy import regex
 from triage.model import Frame
 from triage.read.passages import Passage
+from triage.read.regex import regex
 
 _NAME = r"(?<![\w.$])([\w.$]{1,200}+)"
 _MODULE = r"(?: ?\[([A-Za-z0-9_-]{1,56})(?: [0-9a-f]{8,40})?\])?"

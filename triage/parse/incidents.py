@@ -4,16 +4,16 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from triage.lazy import regex
 from triage.model import Frame, Incident
 from triage.parse.facts import find_facts, release_of
 from triage.parse.frames import count_unresolved, function_name
-from triage.parse.messages import Matched, as_message, overlaps
+from triage.parse.messages import Matched, as_hit, overlaps
 from triage.parse.names import find_names
 from triage.parse.reports import Draft
+from triage.parse.roles import is_informative, role_of
 from triage.parse.spans import STACKLESS_REACH, Span, remark_spans, report_span, whole_lines
 from triage.read.passages import GAP, Passage
-from triage.roles import is_informative, role_of
+from triage.read.regex import regex
 
 _MOST_FRAMES = 256
 _FEW_FRAMES = 2
@@ -23,7 +23,7 @@ _MOST_TEXT = 32_000
 class Built(NamedTuple):
     incident: Incident
     span: Span
-    voice: list[Span]  # where the report itself speaks
+    own_lines: list[Span]  # where the report itself speaks
 
 
 def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], limits: Span) -> Built | None:
@@ -52,9 +52,9 @@ def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], l
     if kind == "oops" and regex(r"IP: (?:0010:)?(?:0x0\b|\(null\)|\[< ?\(null\))").search(flat):
         facts["null_call"] = True
     remark = remark_spans(passage, draft, kind, limits[0])
-    voice = [whole_lines(passage, found.start, found.end) for found in draft.headlines] + remark
+    own_lines = [whole_lines(passage, found.start, found.end) for found in draft.headlines] + remark
     inside = matched[bisect_left(matched, (start,)) : bisect_left(matched, (end,))]
-    headline = passage.flat[slice(*voice[0])] if draft.headlines else ""
+    headline = passage.flat[slice(*own_lines[0])] if draft.headlines else ""
     said = " ".join(passage.flat[slice(*span)] for span in remark)
     incident = Incident(
         kind=kind,
@@ -66,15 +66,15 @@ def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], l
         kernel=kernel,
         frames=tuple(frames[:_MOST_FRAMES]),
         names=find_names(kind, groups, flat, facts),
-        said=_panic_reason(passage, voice) or headline if kind == "panic" else said,
+        message=_panic_reason(passage, own_lines) or headline if kind == "panic" else said,
         facts=facts,
-        messages=tuple(as_message(passage, found, overlaps(found, voice)) for found in inside),
+        hits=tuple(as_hit(passage, found, overlaps(found, own_lines)) for found in inside),
     )
-    return Built(incident, (start, end), voice)
+    return Built(incident, (start, end), own_lines)
 
 
-def _panic_reason(passage: Passage, voice: Sequence[Span]) -> str:
-    reasons = (passage.flat[start:end].partition("not syncing:")[2].strip() for start, end in voice)
+def _panic_reason(passage: Passage, own_lines: Sequence[Span]) -> str:
+    reasons = (passage.flat[start:end].partition("not syncing:")[2].strip() for start, end in own_lines)
     return next(filter(None, reasons), "")
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from triage.lazy import regex
+from triage.read.regex import regex
 
 _COSTLY_FREE_MB = 64
 _LARGEST_SHOWN = 5

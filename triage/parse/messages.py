@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from triage.model import Incident, Message
+from triage.model import Incident, TemplateHit
 from triage.parse.names import find_names
 from triage.parse.spans import Span
 from triage.parse.words import looks_like_kernel, sounds_troubled
@@ -22,8 +22,10 @@ class Matched(NamedTuple):
     alarm: bool
 
 
-def as_message(passage: Passage, found: Matched, central: bool = True) -> Message:
-    return Message(found.template, passage.flat[found.start : found.end], passage.line(found.start), central)
+def as_hit(passage: Passage, found: Matched, central: bool = True) -> TemplateHit:
+    return TemplateHit(
+        found.template, passage.flat[found.start : found.end], passage.line(found.start), central
+    )
 
 
 def overlaps(found: Matched, spans: Sequence[Span]) -> bool:
@@ -63,8 +65,8 @@ def message_incident(passage: Passage, start: int, matched: Sequence[Matched] = 
     end = max([start, *(found.end - 1 for found in matched)])
     last = _last_wrapped(passage, passage.index(start), passage.index(end))
     text = passage.flat[start : min(passage.starts[last + 1] - 1, start + 400)]
-    messages = tuple(as_message(passage, found) for found in matched if not found.alarm)
+    messages = tuple(as_hit(passage, found) for found in matched if not found.alarm)
     return Incident(
         "message", text, passage.line(start), passage.numbers[last], text, passage.stamp(start),
-        names=find_names("message", (), text, {}), said=text, messages=messages,
+        names=find_names("message", (), text, {}), message=text, hits=messages,
     )  # fmt: skip

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from triage.lazy import regex
 from triage.parse.frames import function_name
+from triage.read.regex import regex
 
 # A word that the text must hold, and a pattern whose groups are names.
 _IN_TEXT = (

@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from kb.index import HARMLESS, LEADING
 from kb.template import WORD, compile_template, literal_runs
-from triage.lazy import regex
-from triage.model import Incident, Message
-from triage.parse import marks
+from triage.model import Incident, TemplateHit
+from triage.parse import markers
 from triage.parse.components import ASIDE_SUBJECTS
 from triage.parse.frames import Symbol, find_symbols
 from triage.parse.incidents import Built, build_incident
-from triage.parse.marks import MARKS, Mark
-from triage.parse.messages import Matched, as_message, message_incident, overlaps, troubled_lines
+from triage.parse.markers import MARKERS, Marker
+from triage.parse.messages import Matched, as_hit, message_incident, overlaps, troubled_lines
 from triage.parse.reports import Found, gather
 from triage.parse.vocabulary import Template, Vocabulary
 from triage.parse.windows import WindowFinder, is_logger_file
 from triage.read.blocks import Block
 from triage.read.markup import WHOLE_BYTES, plain_characters
 from triage.read.passages import GAP, Passage, make_passages
+from triage.read.regex import regex
 from triage.read.source import decode
 
 Anchors = Callable[[Collection[str] | None], list[tuple[str, str, int]]]
@@ -31,10 +31,10 @@ SCRAP_LINES = 50  # someone chose these few lines, so any that sounds troubled i
 NEARBY_LINES = 300
 _BEFORE_ANCHOR = 200
 _AFTER_ANCHOR = 700
-_RANK = {mark: rank for rank, mark in enumerate(MARKS)}
+_RANK = {marker: rank for rank, marker in enumerate(MARKERS)}
 
 
-class Notice(NamedTuple):
+class Banner(NamedTuple):
     """A version that a host printed. The kernel's own banner also means that it has booted."""
 
     line: int
@@ -46,9 +46,9 @@ class Notice(NamedTuple):
 
 class Parsed(NamedTuple):
     incidents: list[Incident]
-    notices: list[Notice]
+    banners: list[Banner]
     scrap: bool = False
-    asides: Sequence[Notice] = ()
+    asides: Sequence[Banner] = ()
 
 
 class Parser:
@@ -83,17 +83,17 @@ class Parser:
             _Reading(passage, vocabulary, LEADING if narrow else HARMLESS)
             for passage in make_passages(windows)
         ]
-        notices = [notice for reading in readings for notice in reading.notices]
+        banners = [banner for reading in readings for banner in reading.banners]
         few = short and sum(len(reading.passage.bodies) for reading in readings) <= SCRAP_LINES
-        scrap = block.alone and few and not any(notice.boot for notice in notices)
+        scrap = block.alone and few and not any(banner.boot for banner in banners)
         unexplained = scrap and not any(reading.built for reading in readings)
         incidents = _with_nearby(readings, unexplained)
-        owned = sorted(notice for notice in notices if notice.line in block.owned)
+        owned = sorted(banner for banner in banners if banner.line in block.owned)
         return Parsed(
             sorted((found for found in incidents if found.line in block.owned), key=attrgetter("line")),
-            [notice for notice in owned if notice.component not in ASIDE_SUBJECTS],
+            [banner for banner in owned if banner.component not in ASIDE_SUBJECTS],
             scrap,
-            [notice for notice in owned if notice.component in ASIDE_SUBJECTS],
+            [banner for banner in owned if banner.component in ASIDE_SUBJECTS],
         )
 
     def _vocabulary(self, text: str | None) -> Vocabulary:
@@ -110,7 +110,7 @@ class _Reading:
     def __init__(self, passage: Passage, vocabulary: Vocabulary, least_weight: int) -> None:
         self.passage = passage
         self._least_weight = least_weight  # of a template whose line is an incident by itself
-        self.notices: list[Notice] = []
+        self.banners: list[Banner] = []
         self.matched: list[Matched] = []
         found: list[Found] = []
         reached: dict[int, int] = {}
@@ -118,14 +118,14 @@ class _Reading:
             if start < reached.get(row, 0):
                 continue
             sought = vocabulary.rows[row][1]
-            if isinstance(sought, Mark):
-                if match := _match_mark(sought, passage.flat, start, end):
+            if isinstance(sought, Marker):
+                if match := _match_marker(sought, passage.flat, start, end):
                     found.append(Found(match.start(), match.end(), sought, match))
             elif isinstance(sought, Template):
                 if match := _match_template(sought.text, passage.flat, start, end):
                     self._add_message(match, sought)
             elif match := _match_around(regex(sought), passage.flat, start, end):
-                self._add_notice(match)
+                self._add_banner(match)
             reached[row] = match.end() if match else 0
         self.matched.sort()
         self.built = list(self._build([item for item in found if self._is_kernels(item.start)]))
@@ -147,20 +147,20 @@ class _Reading:
                 Matched(*match.span(), template.text, template.weight >= self._least_weight, template.alarm)
             )
 
-    def _add_notice(self, match: re.Match[str]) -> None:
+    def _add_banner(self, match: re.Match[str]) -> None:
         named = match.groupdict()
         [(component, version)] = [(named["name"], named["version"])] if "name" in named else named.items()
-        self.notices.append(Notice(self.passage.line(match.start()), self.passage.host, component, version))
+        self.banners.append(Banner(self.passage.line(match.start()), self.passage.host, component, version))
 
     def _build(self, found: list[Found]) -> Iterator[Built]:
         passage = self.passage
-        for start, _, mark, match in found:
-            if mark.role == marks.BOOT:
-                self.notices.append(
-                    Notice(passage.line(start), passage.host, "linux", match["release"], True)
+        for start, _, marker, match in found:
+            if marker.role == markers.BOOT:
+                self.banners.append(
+                    Banner(passage.line(start), passage.host, "linux", match["release"], True)
                 )
-            elif mark.role == marks.REBOOT:
-                self.notices.append(Notice(passage.line(start), passage.host, "", "", True))
+            elif marker.role == markers.REBOOT:
+                self.banners.append(Banner(passage.line(start), passage.host, "", "", True))
         drafts = gather(passage, _in_order(found, find_symbols(passage) if passage.from_kernel else []))
         previous_end = 0
         for number, draft in enumerate(drafts):
@@ -178,7 +178,9 @@ class _Reading:
             around = self.built[
                 max(bisect_right(starts, found.start) - 2, 0) : bisect_right(starts, found.end)
             ]
-            within = any(overlaps(found, [built.span] if found.alarm else built.voice) for built in around)
+            within = any(
+                overlaps(found, [built.span] if found.alarm else built.own_lines) for built in around
+            )
             if found.leads and not within:
                 by_line.setdefault(passage.line_start(found.start), []).append(found)
         if unexplained and passage.from_kernel:
@@ -191,10 +193,10 @@ class _Reading:
             yield message_incident(passage, start, same)
 
 
-def _match_mark(mark: Mark, flat: str, start: int, end: int) -> re.Match[str] | None:
-    if mark.pattern.startswith(mark.anchor):  # then there is only one place to try
-        return regex(mark.pattern).match(flat, start, end + _AFTER_ANCHOR)
-    return _match_around(regex(mark.pattern), flat, start, end)
+def _match_marker(marker: Marker, flat: str, start: int, end: int) -> re.Match[str] | None:
+    if marker.pattern.startswith(marker.anchor):  # then there is only one place to try
+        return regex(marker.pattern).match(flat, start, end + _AFTER_ANCHOR)
+    return _match_around(regex(marker.pattern), flat, start, end)
 
 
 def _match_template(template: str, flat: str, start: int, end: int) -> re.Match[str] | None:
@@ -216,12 +218,12 @@ def _match_around(pattern: re.Pattern[str], flat: str, start: int, end: int) -> 
 
 
 def _in_order(found: list[Found], symbols: list[Symbol]) -> Iterator[Found | Symbol]:
-    """Of marks that overlap, the earlier row of the table stands. A symbol inside a mark is its own."""
+    """Of markers that overlap, the earlier row of the table stands. A symbol inside a marker is its own."""
     kept: list[Found] = []
     for item in sorted(found, key=attrgetter("start")):
         if not kept or item.start >= kept[-1].end:
             kept.append(item)
-        elif _RANK[item.mark] < _RANK[kept[-1].mark]:
+        elif _RANK[item.marker] < _RANK[kept[-1].marker]:
             kept[-1] = item
     covered = 0
     tokens: list[Found | Symbol] = [*kept, *symbols]
@@ -234,12 +236,12 @@ def _in_order(found: list[Found], symbols: list[Symbol]) -> Iterator[Found | Sym
 
 
 def _with_nearby(readings: list[_Reading], unexplained: bool) -> Iterator[Incident]:
-    by_host: dict[str, dict[str, list[Message]]] = {}
+    by_host: dict[str, dict[str, list[TemplateHit]]] = {}
     for reading in readings:
         templates = by_host.setdefault(reading.passage.host, {})
         for found in reading.matched:
             if not found.alarm:
-                templates.setdefault(found.template, []).append(as_message(reading.passage, found))
+                templates.setdefault(found.template, []).append(as_hit(reading.passage, found))
     line_of = attrgetter("line")
     for templates in by_host.values():
         for messages in templates.values():
@@ -255,4 +257,4 @@ def _with_nearby(readings: list[_Reading], unexplained: bool) -> Iterator[Incide
             low, high = incident.line - NEARBY_LINES, incident.last_line + NEARBY_LINES
             places = ((same, bisect_left(same, low, key=line_of)) for same in lists)
             nearby = tuple(same[at] for same, at in places if at < len(same) and same[at].line <= high)
-            yield incident._replace(nearby=nearby) if nearby else incident
+            yield incident._replace(nearby_hits=nearby) if nearby else incident

@@ -1,16 +1,16 @@
-"""Gathers marks and frames into reports: one for each event, however many headlines it prints."""
+"""Gathers markers and frames into reports: one for each event, however many headlines it prints."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from triage.lazy import regex
 from triage.model import Frame
-from triage.parse import marks
+from triage.parse import markers
 from triage.parse.frames import FIRST, SITE, Symbol
-from triage.parse.marks import Mark
+from triage.parse.markers import Marker
+from triage.parse.roles import is_informative, role_of
 from triage.read.passages import Passage
-from triage.roles import is_informative, role_of
+from triage.read.regex import regex
 
 # Distances are in characters, so that they hold when line breaks are lost.
 _HEADLINE_TO_STACK = 12_000
@@ -48,7 +48,7 @@ _SHOWS_OTHER_CPUS = ("rcu-stall", "soft-lockup", "hard-lockup", "hung-task", "pa
 class Found(NamedTuple):
     start: int
     end: int
-    mark: Mark
+    marker: Marker
     match: re.Match[str]
 
 
@@ -95,7 +95,7 @@ def gather(passage: Passage, tokens: Iterable[Found | Symbol]) -> list[Draft]:
         if isinstance(token, Symbol):
             gatherer.add_symbol(token)
         else:
-            gatherer.add_mark(token)
+            gatherer.add_marker(token)
     return gatherer.drafts
 
 
@@ -130,9 +130,9 @@ class _Gatherer:
         then, now = self.passage.uptime(draft.end - 1), self.passage.uptime(position)
         return then is not None and now is not None and abs(now - then) > _LONGEST_PAUSE
 
-    def add_mark(self, found: Found) -> None:
-        role, draft = found.mark.role, self.draft
-        if role == marks.HEADING:
+    def add_marker(self, found: Found) -> None:
+        role, draft = found.marker.role, self.draft
+        if role == markers.HEADING:
             if self.stack and self.stack.headed and not self.stack.frames and draft and not draft.ended:
                 self.stack.end = draft.end = found.end  # `stack backtrace:` and then `Call Trace:`
             else:
@@ -145,42 +145,42 @@ class _Gatherer:
                     draft.expects_stack = True  # RHEL 6 prints the trace again, after `Code:`
                 self._start_stack(found.start, headed=True).end = found.end
             return
-        if role == marks.TASK and self.stack and not self.stack.frames and draft and not draft.task:
+        if role == markers.TASK and self.stack and not self.stack.frames and draft and not draft.task:
             draft.task, draft.end = found, found.end
             return
         self.stack = None
-        if found.mark.kind:
+        if found.marker.kind:
             self._add_headline(found)
-        elif role == marks.TASK:
+        elif role == markers.TASK:
             draft = self._awaiting(found.start)
             if not draft or self._names_another_task(draft, found):
                 draft = self._open("backtrace", found.start)
             draft.task, draft.end = draft.task or found, found.end
-        elif role == marks.OTHER_CPU and draft and draft.kind in _SHOWS_OTHER_CPUS:
+        elif role == markers.OTHER_CPU and draft and draft.kind in _SHOWS_OTHER_CPUS:
             draft.expects_stack = found.start - draft.end <= _HEADLINE_TO_STACK
-        elif role == marks.ASIDE:
+        elif role == markers.ASIDE:
             self.stack = Stack(found.end, headed=False, aside=True)
-        elif role == marks.CUT:
+        elif role == markers.CUT:
             self.cut = found.end
-        elif role in (marks.BOOT, marks.REBOOT) or found.mark.anchor == "\f":
+        elif role in (markers.BOOT, markers.REBOOT) or found.marker.anchor == "\f":
             self.draft = None
-        elif role == marks.END and draft and not draft.ended and found.start - draft.end <= _TASK_TO_STACK:
+        elif role == markers.END and draft and not draft.ended and found.start - draft.end <= _TASK_TO_STACK:
             draft.end, draft.ended, draft.expects_stack = found.end, True, False
 
     def _names_another_task(self, draft: Draft, found: Found) -> bool:
         if draft.headlines:  # syslog often keeps a blocked task's headline and drops its stack
             last, name = draft.headlines[-1], self.flat[found.end + 1 : found.end + 4]
-            blocked = last.mark.anchor.startswith("blocked") and not draft.has_stack()
+            blocked = last.marker.anchor.startswith("blocked") and not draft.has_stack()
             return blocked and found.match[0].endswith("Comm:") and name not in last.match[0]
-        twice = draft.task and draft.task.mark is not found.mark and found.start - draft.end < 400
+        twice = draft.task and draft.task.marker is not found.marker and found.start - draft.end < 400
         return bool(draft.task) and not twice
 
     def _add_headline(self, found: Found) -> None:
-        draft, kind = self.draft, found.mark.kind
+        draft, kind = self.draft, found.marker.kind
         if not draft or not self._continues(draft, found):
             draft = self._open(kind, found.start)
-            draft.expects_stack = found.mark.role != marks.VICTIM
-        elif found.mark.role == marks.PANIC:
+            draft.expects_stack = found.marker.role != markers.VICTIM
+        elif found.marker.role == markers.PANIC:
             draft.expects_stack = not found.match[0].startswith("end")
             draft.ended = False
         elif kind in ("hard-lockup", "oom") or draft.kind == "unsure":
@@ -190,27 +190,27 @@ class _Gatherer:
         draft.end = found.end
 
     def _continues(self, draft: Draft, found: Found) -> bool:
-        role, distance = found.mark.role, found.start - draft.end
-        repeated = any(earlier.mark is found.mark for earlier in draft.headlines)
+        role, distance = found.marker.role, found.start - draft.end
+        repeated = any(earlier.marker is found.marker for earlier in draft.headlines)
         if self._paused(draft, found.start):
             return False
-        if role == marks.VICTIM:
+        if role == markers.VICTIM:
             in_killer = any(f.function == "out_of_memory" for stack in draft.stacks for f in stack.frames)
-            finished = any(earlier.mark.anchor == "Killed process" for earlier in draft.headlines)
+            finished = any(earlier.marker.anchor == "Killed process" for earlier in draft.headlines)
             near = distance <= (_STACK_TO_VICTIM if draft.stacks or draft.task else _HEADLINE_TO_STACK)
             return (draft.kind == "oom" or in_killer) and near and not repeated and not finished
         if distance > _HEADLINE_TO_HEADLINE * (8 if draft.kind == "oom" or draft.panicked else 1):
             return False
-        if role == marks.PANIC:
+        if role == markers.PANIC:
             if found.match[0].startswith("end") and draft.panicked:
                 return True
             reason = self.flat[found.end : found.end + 60].lstrip()
             ends = (kinds for start, kinds in _ENDS_IN_PANIC.items() if regex(start).match(reason))
             is_tail = draft.kind != "backtrace" or (draft.has_stack() and distance <= _CUT_TO_HEADLINE)
             return not draft.panicked and is_tail and draft.kind in next(ends, ())
-        if role != marks.SECOND or draft.kind not in _MAY_FOLLOW[found.mark.kind]:
+        if role != markers.SECOND or draft.kind not in _MAY_FOLLOW[found.marker.kind]:
             return False
-        if found.mark.kind == "rcu-stall":
+        if found.marker.kind == "rcu-stall":
             return not repeated
         if draft.headlines and self.flat.startswith(" on other CPUs", draft.headlines[-1].end):
             return not draft.has_stack()  # powerpc: the stuck CPU answers the one that noticed

@@ -1,8 +1,8 @@
 """Where a report starts and ends, and which of its lines is the code's own remark."""
 
-from triage.lazy import regex
 from triage.parse.reports import Draft
 from triage.read.passages import GAP, Passage
+from triage.read.regex import regex
 
 Span = tuple[int, int]
 STACKLESS_REACH = 1_200  # how far a report without a stack is read for its release and task

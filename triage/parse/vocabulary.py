@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from kb.index import LEADING
 from kb.template import anchor_phrases
-from triage.lazy import sections
+from triage.data import sections
 from triage.parse.components import ASIDES, BANNERS
-from triage.parse.marks import MARKS, Mark
+from triage.parse.markers import MARKERS, Marker
 from triage.read.scanner import make_scanner
 
 
@@ -18,14 +18,14 @@ class Template(NamedTuple):
     alarm: bool = False
 
 
-Sought = Mark | Template | str  # a string is the pattern of a version banner
+Sought = Marker | Template | str  # a string is the pattern of a version banner
 
 
 @cache
 def _built_in() -> list[tuple[str, Sought]]:
     texts = sections("alarms.txt")["alarms"]
     alarms = [(phrase, Template(text, LEADING, True)) for text in texts for phrase in anchor_phrases(text)]
-    return [*((mark.anchor, mark) for mark in MARKS), *BANNERS, *ASIDES, *alarms]
+    return [*((marker.anchor, marker) for marker in MARKERS), *BANNERS, *ASIDES, *alarms]
 
 
 class Vocabulary:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from kb.index import HARMLESS, NEARBY
 from kb.template import compile_template
-from triage.parse import marks
-from triage.parse.marks import Mark
+from triage.parse import markers
+from triage.parse.markers import Marker
 from triage.parse.vocabulary import Sought, Template, Vocabulary
 from triage.read.blocks import LOOK_BEHIND, Block
 from triage.read.markup import WHOLE_BYTES, plain_characters
@@ -32,7 +32,7 @@ _SAMPLES = 8
 _SAMPLE_BYTES = 1_500
 _SIGNS = {b"+0x": _FRAME, b" at ffff": _FRAME, b" at c0": _FRAME, b".c:": _FRAME, b"Mem-Info": _MEMORY_REPORT,
           b"total_vm": _MEMORY_REPORT}  # fmt: skip
-_INSIDE_A_REPORT = (marks.ASIDE, marks.END, marks.OTHER_CPU, marks.CUT)
+_INSIDE_A_REPORT = (markers.ASIDE, markers.END, markers.OTHER_CPU, markers.CUT)
 
 
 class _Search(NamedTuple):
@@ -157,9 +157,9 @@ def _worth(sought: Sought, narrow: bool) -> int:
     if isinstance(sought, Template):
         quiet = sought.weight == NEARBY or (narrow and sought.weight == HARMLESS)
         return _CONTEXT if quiet else _MESSAGE
-    if not isinstance(sought, Mark) or sought.role in (marks.BOOT, marks.REBOOT):
+    if not isinstance(sought, Marker) or sought.role in (markers.BOOT, markers.REBOOT):
         return _BANNER
-    return _UNWANTED if sought.role in _INSIDE_A_REPORT or sought.role == marks.TASK else _HEADLINE
+    return _UNWANTED if sought.role in _INSIDE_A_REPORT or sought.role == markers.TASK else _HEADLINE
 
 
 def _spellings(phrase: str, narrow: bool) -> Iterator[bytes]:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from triage.lazy import regex
+from triage.read.regex import regex
 
 _MOST_WORDS = 16
 _MOST_TEMPLATE_TOKENS = 12

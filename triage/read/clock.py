@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from triage.lazy import regex
+from triage.read.regex import regex
 
 # How each month's name starts in English, German, French, Spanish, Italian, Portuguese, Dutch,
 # Polish and Russian. Longer starts are tried first: `juil` before `jui`.

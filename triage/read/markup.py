@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from triage.lazy import regex
+from triage.read.regex import regex
 from triage.read.source import decode
 
 _SAMPLE_BYTES = 4 << 10

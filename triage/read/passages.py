@@ -12,8 +12,8 @@ from triage.read.prefixes import (
     QUOTE,
     UPTIME,
     WALL,
+    Emitter,
     Row,
-    Speaker,
     has_inner_prefix,
     split_any,
     split_usual,
@@ -22,11 +22,11 @@ from triage.read.prefixes import (
 GAP = "\f"  # a line that stands for all those left out between two windows
 _NO_PREFIX: Row = ("", "", "", "", "")
 _RELAYS = ("conman", "dmesg", "journal", "klogd", "netconsole", "qemu")  # programs that log a console
-_NOBODY = Speaker()
+_NOBODY = Emitter()
 
 
 class Passage:
-    """One speaker's lines, with single spaces between words.
+    """One emitter's lines, with single spaces between words.
 
     `flat` has spaces for line breaks too, at the same offsets as `text`. Patterns run on it, so
     a report reads the same whether it was wrapped, joined into one line, or neither.
@@ -84,15 +84,15 @@ def make_passages(windows: Iterable[tuple[int, str]]) -> list[Passage]:
 
 class _Sorter:
     def __init__(self) -> None:
-        self.passages: dict[Speaker, Passage] = {}
+        self.passages: dict[Emitter, Passage] = {}
         self._hosts: set[str] = set()
         self._window = 0
-        self._speaker = _NOBODY
+        self._emitter = _NOBODY
         self._asker = ""
         self._answering: dict[str, str] = {}
 
     def add_window(self, first: int, text: str) -> None:
-        self._window, self._speaker, self._asker, self._answering = first, _NOBODY, "", {}
+        self._window, self._emitter, self._asker, self._answering = first, _NOBODY, "", {}
         number, lines = first, None
         for (host, unusual), run in groupby(split_usual(text), itemgetter(HOST, QUOTE)):
             rows = list(run)
@@ -103,26 +103,26 @@ class _Sorter:
                     self._add_line(first + offset, lines[offset])
             else:
                 self._hosts.add(host)
-                self._speaker = Speaker("", host)
+                self._emitter = Emitter("", host)
                 self._extend(bodies, range(number, number + len(rows)), rows)
             number += len(rows)
 
     def _add_line(self, number: int, line: str) -> None:
         if not line or line.isspace():
             return
-        for row, speaker in split_any(line):
+        for row, emitter in split_any(line):
             body = " ".join(row[BODY].split())
-            # A line that names no speaker and no time continues the one before.
-            before = self._speaker
-            if any(speaker) or row[WALL]:
-                self._speaker = self._settle(speaker, row, body)
+            # A line that names no emitter and no time continues the one before.
+            before = self._emitter
+            if any(emitter) or row[WALL]:
+                self._emitter = self._settle(emitter, row, body)
             if body:
                 self._extend([body], [number], [row])
-            if self._speaker.program:  # what follows a program's line may be a pasted report
-                self._speaker = before
+            if self._emitter.program:  # what follows a program's line may be a pasted report
+                self._emitter = before
 
-    def _settle(self, speaker: Speaker, row: Row, body: str) -> Speaker:
-        file, host, caller, program = speaker
+    def _settle(self, emitter: Emitter, row: Row, body: str) -> Emitter:
+        file, host, caller, program = emitter
         if body.startswith("Sending NMI"):  # a CPU that is asked for its stack speaks for the one that asked
             self._asker = caller
         elif caller and self._asker and body.startswith("NMI backtrace"):
@@ -131,12 +131,12 @@ class _Sorter:
             self._hosts.add(host)
         elif row[WALL] and body and (first_word := body.partition(" ")[0]) in self._hosts:
             host, program = first_word, "a program that gave no pid"
-        return Speaker("" if file.isdigit() else file, host, self._answering.get(caller, caller), program)
+        return Emitter("" if file.isdigit() else file, host, self._answering.get(caller, caller), program)
 
     def _extend(self, bodies: list[str], numbers: Iterable[int], rows: list[Row]) -> None:
-        passage = self.passages.get(self._speaker)
+        passage = self.passages.get(self._emitter)
         if passage is None:
-            passage = self.passages[self._speaker] = _passage(self._speaker)
+            passage = self.passages[self._emitter] = _passage(self._emitter)
         elif passage.window != self._window:
             passage.bodies.append(GAP)
             passage.numbers.append(self._window)
@@ -147,11 +147,11 @@ class _Sorter:
         passage.rows += rows
 
 
-def _passage(speaker: Speaker) -> Passage:
+def _passage(emitter: Emitter) -> Passage:
     """pdsh and clush put a node's name where grep puts a file's."""
-    name = speaker.file
+    name = emitter.file
     is_node = "/" not in name and "." not in name and name not in ("messages", "syslog", "dmesg", "kern")
     return Passage(
-        speaker.host or (name if is_node else ""),
-        from_kernel=not speaker.program or speaker.program.startswith(_RELAYS),
+        emitter.host or (name if is_node else ""),
+        from_kernel=not emitter.program or emitter.program.startswith(_RELAYS),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from triage.lazy import regex
+from triage.read.regex import regex
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _MONTH = r"(?:[^\W\d]{2,9}\.?|\d{1,2}[月월])"  # in any language
@@ -49,7 +49,7 @@ Row = tuple[str, str, str, str, str]
 WALL, HOST, UPTIME, BODY, QUOTE = range(5)
 
 
-class Speaker(NamedTuple):
+class Emitter(NamedTuple):
     """Who printed a line, as far as its prefixes say."""
 
     file: str = ""
@@ -74,29 +74,29 @@ def has_inner_prefix(text: str) -> bool:
     return "kernel:" in text or bool(regex(rf"\[ *{_UPTIME}\]").search(text))
 
 
-def split_any(line: str) -> Iterator[tuple[Row, Speaker]]:
+def split_any(line: str) -> Iterator[tuple[Row, Emitter]]:
     """One row, or several where a one-line field has dropped the line breaks."""
-    row, speaker = _split(line)
+    row, emitter = _split(line)
     if len(row[BODY]) <= _LONGEST_LINE and not has_inner_prefix(row[BODY]):
-        yield row, speaker
+        yield row, emitter
         return
     wall, host, uptime, body, quote = row
     head, *rest = _break_at_prefixes(body, ">" in quote).split("\n")
-    yield (wall, host, uptime, head, quote), speaker
+    yield (wall, host, uptime, head, quote), emitter
     for piece in rest:
-        inner, speaker = _split(piece)
-        yield (*inner[:4], quote), speaker
+        inner, emitter = _split(piece)
+        yield (*inner[:4], quote), emitter
 
 
-def _split(line: str) -> tuple[Row, Speaker]:
+def _split(line: str) -> tuple[Row, Emitter]:
     found = regex(_ANY_LINE).match(line)
     assert found, "the pattern fits any line"
     (quote, file, uptime, caller, cpu, wall, program_host, program, relayed, host,
      dmesg_wall, lone_caller, microseconds, kmsg_caller, cut_uptime, body) = found.groups("")  # fmt: skip
     uptime = uptime or cut_uptime or (microseconds and f"{int(microseconds) / 1e6:.6f}")
     host = host or program_host or relayed
-    speaker = Speaker(file, host, caller or cpu or lone_caller or kmsg_caller, "" if uptime else program)
-    return (wall or dmesg_wall, host, uptime, body, quote), speaker
+    emitter = Emitter(file, host, caller or cpu or lone_caller or kmsg_caller, "" if uptime else program)
+    return (wall or dmesg_wall, host, uptime, body, quote), emitter
 
 
 def _break_at_prefixes(line: str, quoted: bool) -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from triage.lazy import regex
+from triage.read.regex import regex
 from triage.read.source import decode
 
 _TEXT_KEYS = {"message", "msg", "log", "text", "line", "body", "content", "_raw", "short_message"}

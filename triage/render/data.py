@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from kb.entry import Entry
-from triage.explain.explanation import explain
+from triage.diagnose.explanation import explain
 from triage.model import Evidence, Finding, Match, Report
-from triage.signature import signature_text
+from triage.parse.signature import signature_text
 
 if TYPE_CHECKING:  # `paste --json` has no use for these at start-up
     from kb.related import Relation

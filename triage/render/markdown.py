@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from triage.lazy import regex
 from triage.model import Report
+from triage.read.regex import regex
 from triage.render.outline import CODE, LINK, Row, Section, nothing_found, outline
 from triage.render.safe import printable
 

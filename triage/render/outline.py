@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kb.entry import Entry, Fix
-from triage.explain.explanation import Explanation, explain
-from triage.have import COMPONENTS
+from triage.diagnose.explanation import Explanation, explain
 from triage.model import Finding, Match, Report
+from triage.parse.have import COMPONENTS
 
 PROSE, CODE, LINK = "prose", "code", "link"
 MOST_IN_FULL = 3

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from triage.model import Evidence, Finding, Report
+from triage.parse.roles import is_informative, role_of
+from triage.parse.signature import signature_text
 from triage.render.outline import CODE, Row, Section, why
-from triage.roles import is_informative, role_of
-from triage.signature import signature_text
 
 _COLUMN = 33
 _SIDES = {True: "For", False: "Against", None: "Noted"}

@@ -1,6 +1,6 @@
 """Users' text stays text."""
 
-from triage.lazy import regex
+from triage.read.regex import regex
 
 
 def printable(text: str) -> str:

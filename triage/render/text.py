@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from kb.entry import Entry
-from triage.lazy import regex
 from triage.model import Report
+from triage.read.regex import regex
 from triage.render.outline import CODE, LINK, Row, Section, entry_section, nothing_found, outline
 from triage.render.safe import printable
 

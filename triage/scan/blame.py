@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from triage.lazy import regex
 from triage.model import Incident
+from triage.read.regex import regex
 
 _IP = r"\d{1,3}(?:\.\d{1,3}){3}"
 _DISK = r"(?:sd|vd|xvd|mpath)[a-z]{1,3}|nvme\d{1,3}(?:n\d{1,3})?|(?:dm-|md|drbd|rbd|nbd)\d{1,5}"
@@ -25,7 +25,7 @@ _BLAMED = (
 
 def blamed_by(incident: Incident) -> str:
     """As `kind=name` with spaces between, which is cheap to send and store."""
-    said, headline = incident.said, incident.headline
+    said, headline = incident.message, incident.headline
     return _blamed_in(headline if said in headline else f"{said} {headline}")
 
 

@@ -25,6 +25,6 @@ def _explains(cause: Problem, effect: Problem) -> bool:
     entry, incident = cause.finding.answer, effect.finding.incident
     if not entry or incident.kind != "message" or cause.finding.incident.kind == "message":
         return False
-    named = any(message.template in entry.fallout for message in incident.messages)
+    named = any(message.template in entry.fallout for message in incident.hits)
     one_log = bool(effect.finding.hosts) or cause.first.file == effect.first.file
     return named and one_log and set(effect.finding.hosts) <= set(cause.finding.hosts)

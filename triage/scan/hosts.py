@@ -6,7 +6,7 @@ from operator import itemgetter
 from statistics import median
 
 from triage.scan.ledger import NAMELESS, Ledger
-from triage.scan.nodeset import natural
+from triage.scan.naming import natural
 from triage.scan.result import Silent, Skew
 
 LEAST_SILENCE = 300  # seconds
@@ -15,17 +15,17 @@ _LAST_WORDS = 120  # seconds between a crash and the last line
 _LEAST_LAG = 5  # seconds; less may be a relay's delay
 _LEAST_SHIFT = 30
 _LEAST_CROWD = 3
-_HEARD = f"""
+_ACTIVITY = f"""
 SELECT node, min(wall), max(wall), count(DISTINCT CAST(wall / 60 AS INTEGER))
-FROM (SELECT node, wall FROM heard UNION ALL SELECT node, wall FROM marks)
+FROM (SELECT node, wall FROM stamps UNION ALL SELECT node, wall FROM events)
 WHERE wall <= ? AND node NOT LIKE '{NAMELESS}%' GROUP BY node
 """
 
 
 def quiet_hosts(ledger: Ledger, until: float) -> list[tuple[Silent, bool]]:
     """Each host whose lines end well before the others', and whether that is unusual for it."""
-    heard = list(ledger.query(_HEARD, until))
-    lasts = sorted(last for _, _, last, _ in heard)
+    last_lines = list(ledger.query(_ACTIVITY, until))
+    lasts = sorted(last for _, _, last, _ in last_lines)
     if len(lasts) < 2:
         return []
     end = lasts[-1 - (len(lasts) + 7) // 10]  # not the very last, which may be one clock running ahead
@@ -34,7 +34,7 @@ def quiet_hosts(ledger: Ledger, until: float) -> list[tuple[Silent, bool]]:
             Silent(node, last, end - last),
             minutes > 2 and end - last > _USUAL_GAPS * (last - first) / (minutes - 1),
         )
-        for node, first, last, minutes in heard
+        for node, first, last, minutes in last_lines
         if end - last >= LEAST_SILENCE
     ]
 

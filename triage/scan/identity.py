@@ -4,10 +4,10 @@ from collections.abc import Hashable, Mapping
 
 from kb.base import KnowledgeBase
 from triage.analysis import finding_of
-from triage.folding import Group, Host
+from triage.group.repeats import Group, Host
+from triage.group.variants import cluster
 from triage.model import Finding, Incident
-from triage.scan.clusters import cluster
-from triage.signature import fingerprint_of, sign
+from triage.parse.signature import fingerprint_of, sign
 
 
 def match_once(

@@ -1,4 +1,4 @@
-"""Every mark of a scan, in a temporary database, so that memory does not grow with the logs."""
+"""Every event of a scan, in a temporary database, so that memory does not grow with the logs."""
 
 import sqlite3
 import time
@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from triage.folding import MOST_GROUPS
+from triage.group.repeats import MOST_GROUPS
 from triage.model import Incident
 from triage.scan.naming import home_of, short_names
 from triage.scan.plan import Task, Unread
@@ -19,21 +19,21 @@ _NO_NAMES = ("", "localhost", "localhost.localdomain")
 _RAW = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -16000;
-CREATE TABLE raw_marks (log, offset, problem, line, host, wall, style, zone, uptime, words, frames, waited,
+CREATE TABLE raw_events (log, offset, problem, line, host, wall, style, zone, uptime, words, frames, waited,
                         blamed, skipped);
 CREATE TABLE raw_notes (log, offset, line, host, subject, value);
-CREATE TABLE raw_heard (log, host, wall, style, zone);
+CREATE TABLE raw_stamps (log, host, wall, style, zone);
 CREATE TABLE raw_lags (log, host, lag);
 """
 # The same with whole line numbers, each machine under one name, and times on one line.
 _SETTLED = """
-DROP TABLE IF EXISTS heard;
-CREATE TABLE heard AS
-    SELECT log, node(log, host) AS node, placed(log, wall, style, zone) AS wall FROM raw_heard;
-CREATE TABLE IF NOT EXISTS marks AS
+DROP TABLE IF EXISTS stamps;
+CREATE TABLE stamps AS
+    SELECT log, node(log, host) AS node, placed(log, wall, style, zone) AS wall FROM raw_stamps;
+CREATE TABLE IF NOT EXISTS events AS
     SELECT log, line + lines_before(log, offset) AS line, problem, node(log, host) AS node,
            placed(log, wall, style, zone) AS wall, style, uptime, words, frames, waited, blamed, skipped
-    FROM raw_marks;
+    FROM raw_events;
 CREATE TABLE IF NOT EXISTS notes AS
     SELECT log, line + lines_before(log, offset) AS line, node(log, host) AS node, subject, value
     FROM raw_notes;
@@ -80,11 +80,13 @@ class Ledger:
             if not read.exact:
                 self.logs[number].sampled.add(outcome.job.task)
             rows = read.rows()
-            marks = [(problems[mark[0]], *mark[1:]) for mark in rows.marks if problems[mark[0]] is not None]
-            self.dropped += len(rows.marks) - len(marks)
-            self._insert("raw_marks", f"{number}, {read.offset}", marks)
+            events = [
+                (problems[event[0]], *event[1:]) for event in rows.events if problems[event[0]] is not None
+            ]
+            self.dropped += len(rows.events) - len(events)
+            self._insert("raw_events", f"{number}, {read.offset}", events)
             self._insert("raw_notes", f"{number}, {read.offset}", rows.notes)
-            self._insert("raw_heard", f"{number}", rows.heard)
+            self._insert("raw_stamps", f"{number}", rows.last_lines)
             self._insert("raw_lags", f"{number}", rows.lags)
 
     def _insert(self, table: str, numbers: str, rows: list[Any]) -> None:
@@ -109,7 +111,9 @@ class Ledger:
             for offset, lines in sorted(log.lines.items()):
                 self._before[number, offset], total = total, total + lines
         self._name_nodes()
-        stamps = "(SELECT wall, style, zone FROM raw_heard UNION ALL SELECT wall, style, zone FROM raw_marks)"
+        stamps = (
+            "(SELECT wall, style, zone FROM raw_stamps UNION ALL SELECT wall, style, zone FROM raw_events)"
+        )
         zones = Counter(
             dict(self.query(f"SELECT zone, count(*) FROM {stamps} WHERE style = ? GROUP BY 1", ZONED))
         )
@@ -131,7 +135,7 @@ class Ledger:
         self.db.executescript(_SETTLED)
 
     def _name_nodes(self) -> None:
-        tables = ("raw_marks", "raw_notes", "raw_heard", "raw_lags")
+        tables = ("raw_events", "raw_notes", "raw_stamps", "raw_lags")
         pairs = list(
             self.query(" UNION ".join(f"SELECT DISTINCT log, host FROM {table}" for table in tables))
         )
@@ -182,7 +186,7 @@ class Ledger:
         return incident._replace(file=printable_name(name)), agreed | own
 
     def uses_dmesg_times(self) -> bool:
-        return any(self.query("SELECT 1 FROM marks WHERE style = ? LIMIT 1", DERIVED))
+        return any(self.query("SELECT 1 FROM events WHERE style = ? LIMIT 1", DERIVED))
 
 
 def printable_name(name: str) -> str:
@@ -199,6 +203,6 @@ def _moved(incident: Incident, lines: int) -> Incident:
         line=incident.line + lines,
         last_line=incident.last_line + lines,
         frames=tuple(frame._replace(line=frame.line + lines) for frame in incident.frames),
-        messages=tuple(message._replace(line=message.line + lines) for message in incident.messages),
-        nearby=tuple(message._replace(line=message.line + lines) for message in incident.nearby),
+        hits=tuple(message._replace(line=message.line + lines) for message in incident.hits),
+        nearby_hits=tuple(message._replace(line=message.line + lines) for message in incident.nearby_hits),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from triage.lazy import regex
+from triage.read.regex import regex
 
 _IN_SOS = (
     r"(?:.*/)?(?:var/log/(?:messages|syslog|kern|dmesg|boot\.msg|warn)[^/]*|sos_commands/kernel/dmesg[^/]*"
@@ -59,3 +59,11 @@ def short_names(hosts: Collection[str]) -> dict[str, str]:
         if "." in host and not host[0].isdigit():
             long.setdefault(host.partition(".")[0], []).append(host)
     return {same[0]: short for short, same in long.items() if len(same) == 1 and short in hosts}
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """A sort key under which node2 comes before node10."""
+    parts = regex(r"([0-9]+)").split(name)
+    return [
+        (len(part.lstrip("0")) if number % 2 else 0, part.lstrip("0")) for number, part in enumerate(parts)
+    ]

@@ -10,7 +10,7 @@ from kb.base import KnowledgeBase
 from kb.errors import TriageError
 from triage.analysis import make_parser
 from triage.errors import InputError
-from triage.folding import MOST_GROUPS
+from triage.group.repeats import MOST_GROUPS
 from triage.scan.copies import drop_copies
 from triage.scan.fallout import causes_first
 from triage.scan.hosts import find_skews, quiet_hosts, silent_hosts
@@ -86,7 +86,7 @@ class _Scanner(NamedTuple):
             silent=silent_hosts(ledger, window, summary.crashes, skews),
             skews=skews,
             hosts=named_hosts(
-                node for (node,) in ledger.query("SELECT node FROM heard UNION SELECT node FROM marks")
+                node for (node,) in ledger.query("SELECT node FROM stamps UNION SELECT node FROM events")
             ),
             logs=len(ledger.logs),
             size=size,
@@ -120,7 +120,7 @@ class _Scanner(NamedTuple):
         ledger = self.ledger
         if not any(log.sampled for log in ledger.logs) or not (quiet := quiet_hosts(ledger, until)):
             return
-        sql = "SELECT log FROM heard GROUP BY log HAVING min(node) != max(node) AND max(wall) >= ?"
+        sql = "SELECT log FROM stamps GROUP BY log HAVING min(node) != max(node) AND max(wall) >= ?"
         logs = ledger.query(sql, min(host.last for host, _ in quiet))
         if tasks := {task for (log,) in logs for task in ledger.logs[log].sampled}:
             self._read([Job(task, exact=True, parse=False) for task in tasks])
@@ -137,7 +137,7 @@ class _Scanner(NamedTuple):
         return since, until
 
     def _times(self) -> tuple[float | None, float | None]:
-        sql = "SELECT min(wall), max(wall) FROM (SELECT wall FROM heard UNION ALL SELECT wall FROM marks)"
+        sql = "SELECT min(wall), max(wall) FROM (SELECT wall FROM stamps UNION ALL SELECT wall FROM events)"
         [(first, last)] = self.ledger.query(sql)
         return first, last
 
@@ -148,7 +148,7 @@ class _Scanner(NamedTuple):
             yield "some times come from `dmesg -T`, which can be minutes off"
         if window == _ALWAYS:
             return
-        [(untimed,)] = self.ledger.query("SELECT count(*) FROM marks WHERE wall IS NULL")
+        [(untimed,)] = self.ledger.query("SELECT count(*) FROM events WHERE wall IS NULL")
         if untimed:
             yield f"incidents with no wall-clock time ({untimed}) are kept despite --since and --until"
         first, last = self._times()

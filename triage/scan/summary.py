@@ -1,4 +1,4 @@
-"""From a ledger's marks to one row for each distinct problem. Each problem is matched once."""
+"""From a ledger's events to one row for each distinct problem. Each problem is matched once."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from kb.entry import VERDICTS
 from triage.model import Finding
 from triage.scan.identity import distinct_problems, match_once
 from triage.scan.ledger import NAMELESS, Ledger, printable_name
-from triage.scan.nodeset import natural
+from triage.scan.naming import natural
 from triage.scan.result import BINS, Blamed, Occurrence, Problem, Skew
 from triage.scan.times import span_text
 
@@ -55,13 +55,13 @@ class Summary:
         self, ledger: Ledger, base: KnowledgeBase, have: Mapping[str, str], window: tuple[float, float]
     ) -> None:
         self._ledger = ledger
-        numbers = ledger.query(f"SELECT DISTINCT problem FROM marks WHERE {IN_WINDOW}", *window)
+        numbers = ledger.query(f"SELECT DISTINCT problem FROM events WHERE {IN_WINDOW}", *window)
         self._findings = {number: match_once(*ledger.example(number), base, have) for (number,) in numbers}
         self._rows = [_Row(members) for members in distinct_problems(self._findings)]
         self._suspects: dict[str, _Suspect] = {}
         self.crashes: dict[str, tuple[float, str]] = {}  # each node's last
         trouble = ",".join(str(number) for number, found in self._findings.items() if not found.is_harmless)
-        sql = f"SELECT min(wall), max(wall) FROM marks WHERE {IN_WINDOW} AND problem IN ({trouble})"
+        sql = f"SELECT min(wall), max(wall) FROM events WHERE {IN_WINDOW} AND problem IN ({trouble})"
         [(start, end)] = ledger.query(sql, *window)
         self.span = None if start is None else (start, end)
         self._count(window)
@@ -71,7 +71,7 @@ class Summary:
         harmless = {number for number, finding in self._findings.items() if finding.is_harmless}
         bursts: dict[str, _Burst] = {}
         columns = "log, line, problem, node, wall, uptime, waited, blamed, skipped"
-        sql = f"SELECT {columns} FROM marks WHERE {IN_WINDOW} ORDER BY log, line, rowid"
+        sql = f"SELECT {columns} FROM events WHERE {IN_WINDOW} ORDER BY log, line, rowid"
         for log, line, number, node, wall, uptime, waited, blamed, skipped in self._ledger.query(
             sql, *window
         ):
@@ -99,8 +99,8 @@ class Summary:
             if blamed and number not in harmless:
                 self._blame(blamed, node, wall, 1 + skipped)
 
-    def _add(self, row: _Row, number: int, mark: tuple[Any, ...]) -> None:
-        log, line, node, wall, waited = mark
+    def _add(self, row: _Row, number: int, event: tuple[Any, ...]) -> None:
+        log, line, node, wall, waited = event
         time = _NEVER if wall is None else wall
         row.counts[number] += 1
         if time <= row.first[0]:

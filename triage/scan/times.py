@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kb.errors import TriageError
-from triage.lazy import regex
 from triage.read.clock import wall_seconds
+from triage.read.regex import regex
 
 YEARLESS, DATED, ZONED, DERIVED = range(4)  # DERIVED is `dmesg -T`, which drifts from the true time
 DAY = 86400

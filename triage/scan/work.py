@@ -1,4 +1,4 @@
-"""A worker's part. It sends back one example of each problem, and a mark (a few numbers) for each repeat."""
+"""Runs one job of a scan. It returns one example of each problem, and a small row for each repeat."""
 
 import pickle
 import threading
@@ -12,15 +12,15 @@ from kb.base import KnowledgeBase
 from kb.errors import TriageError
 from triage import __version__
 from triage.analysis import make_parser, open_knowledge
-from triage.folding import MOST_GROUPS, evidence_key
+from triage.group.repeats import MOST_GROUPS, evidence_key
 from triage.model import Incident
 from triage.parse.parser import Parser
+from triage.parse.signature import fingerprint_of, sign
 from triage.scan.blame import blamed_by
 from triage.scan.plan import Task, Unread
-from triage.scan.pulse import is_skip_note, skipped_after, take_pulse
 from triage.scan.reading import Piece, read_pieces
+from triage.scan.stamps import is_skip_note, sample_stamps, skipped_after
 from triage.scan.times import read_wall
-from triage.signature import fingerprint_of, sign
 
 _NO_TIME = (None, None, None)
 _LONGEST_WAIT = 30 * 86400  # seconds; a watchdog that says more has had its clock jump
@@ -36,7 +36,7 @@ class Setup(NamedTuple):
 
     @classmethod
     def of(cls, base: KnowledgeBase) -> "Setup":
-        anchors = [sorted(shelf.anchors(None)) for shelf in base.shelves]
+        anchors = [sorted(database.anchors(None)) for database in base.databases]
         db = Path(base.site.name).absolute() if base.site else None
         return cls(db, base.corpus is not None, zlib.crc32(ascii((__version__, anchors)).encode()))
 
@@ -50,9 +50,9 @@ class Job(NamedTuple):
 class Rows(NamedTuple):
     """Of one block, for the ledger's tables."""
 
-    marks: list[tuple[Any, ...]]
+    events: list[tuple[Any, ...]]
     notes: list[tuple[int, str, str, str]]
-    heard: list[tuple[Any, ...]]
+    last_lines: list[tuple[Any, ...]]
     lags: list[tuple[str, float]]
 
 
@@ -78,7 +78,9 @@ class Example(NamedTuple):
 class Outcome:
     job: Job
     reads: list[Read] = field(default_factory=list)
-    examples: dict[Hashable, Example] = field(default_factory=dict)  # a mark's problem is an index into this
+    examples: dict[Hashable, Example] = field(
+        default_factory=dict
+    )  # an event's problem is an index into this
     unread: list[Unread] = field(default_factory=list)
     dropped: int = 0
 
@@ -112,13 +114,13 @@ class _Worker:
 
     def read(self, piece: Piece) -> None:
         job, block = self.outcome.job, piece.block
-        pulse = take_pulse(block, job.exact)
-        rows = Rows([], [], [tuple(item) for item in pulse.heard], pulse.lags)
+        stamps = sample_stamps(block, job.exact)
+        rows = Rows([], [], [tuple(item) for item in stamps.last_lines], stamps.lags)
         if job.parse:
             self._parse(piece, rows)
         packed = zlib.compress(pickle.dumps(tuple(rows)), 1)
         self.outcome.reads.append(
-            Read(piece.log, piece.modified, piece.offset, piece.lines, pulse.exact, packed)
+            Read(piece.log, piece.modified, piece.offset, piece.lines, stamps.exact, packed)
         )
 
     def _parse(self, piece: Piece, rows: Rows) -> None:
@@ -126,20 +128,20 @@ class _Worker:
         parsed = self._parser.parse(block)
         skipped = skipped_after(block, parsed.incidents)
         for incident in parsed.incidents:
-            if not is_skip_note(incident) and (mark := self._mark(incident, piece)):
-                rows.marks.append((*mark, skipped.get(incident.line, 0)))
+            if not is_skip_note(incident) and (event := self._event(incident, piece)):
+                rows.events.append((*event, skipped.get(incident.line, 0)))
         rows.notes.extend((aside.line, aside.host, aside.component, aside.version) for aside in parsed.asides)
         rows.notes.extend(
             (
-                notice.line,
-                notice.host,
-                "boot" if notice.boot else f"version {notice.component}",
-                notice.version,
+                banner.line,
+                banner.host,
+                "boot" if banner.boot else f"version {banner.component}",
+                banner.version,
             )
-            for notice in parsed.notices
+            for banner in parsed.banners
         )
 
-    def _mark(self, incident: Incident, piece: Piece) -> tuple[Any, ...] | None:
+    def _event(self, incident: Incident, piece: Piece) -> tuple[Any, ...] | None:
         if (number := self._problem(incident, piece)) is None:
             self.outcome.dropped += 1
             return None
@@ -157,7 +159,7 @@ class _Worker:
     def _problem(self, incident: Incident, piece: Piece) -> int | None:
         is_message = incident.kind == "message"
         # A known message is told by its templates, so a flood of them need not each be signed.
-        said = is_message and tuple(message.template for message in incident.messages if message.central)
+        said = is_message and tuple(message.template for message in incident.hits if message.central)
         if said and (number := self._by_templates.get((said, incident.names))) is not None:
             return number
         signature = sign(incident)

@@ -8,8 +8,8 @@ from kb.base import KnowledgeBase
 from kb.corpus import open_corpus
 from kb.paths import default_database
 from kb.store import Store, open_store
-from triage.learn import excerpt_of, read_excerpt
 from triage.match.indexing import INDEXER
+from triage.parse.excerpts import excerpt_of, read_excerpt
 
 
 def open_site(db: Path | None, *, dry_run: bool = False) -> AbstractContextManager[Store]:

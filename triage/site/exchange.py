@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kb.database import Database
 from kb.entry import Entry
 from kb.errors import EntryError, TriageError
 from kb.files import entry_files, read_entry
 from kb.fulltext import storable
-from kb.shelf import Shelf
 from kb.store import Store, decode_entry
 from kb.writing import entry_toml
 from triage.site.importer import EntryFile
@@ -45,7 +45,7 @@ class Export:
     agreed: list[EntryFile] = field(default_factory=list)  # files that newly equal their entries
 
 
-def export_entries(site: Shelf, entries: Iterable[Entry], folder: Path, *, force: bool) -> Export:
+def export_entries(site: Database, entries: Iterable[Entry], folder: Path, *, force: bool) -> Export:
     """A file stays in the subfolder where someone put it, and keeps its comments while its entry is equal."""
     result = Export()
     try:
@@ -79,7 +79,7 @@ def note_export(store: Store, agreed: Sequence[EntryFile]) -> None:
             store.note_import(item.entry, item.file)
 
 
-def _last_exchanged(site: Shelf, entry_id: str, file: Path) -> Entry | None:
+def _last_exchanged(site: Database, entry_id: str, file: Path) -> Entry | None:
     rows = site.query("SELECT body FROM imports WHERE entry = ? AND file = ?", [entry_id, _key(file)])
     return decode_entry(rows[0][0], site.name) if rows else None
 

@@ -6,8 +6,8 @@ from kb.base import KnowledgeBase
 from kb.entry import Entry
 from kb.errors import TriageError
 from triage import analyze
-from triage.learn import excerpt_of, excerpts
 from triage.model import Incident, Match
+from triage.parse.excerpts import excerpt_of, excerpts
 from triage.read.source import read_text
 from triage.redact import Redactor
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from kb.errors import TriageError
-from triage.learn import excerpt_of
 from triage.model import Report
+from triage.parse.excerpts import excerpt_of
 from triage.redact import Redactor
 from triage.site.database import open_site
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kb.entry import Entry, Reference, Seen
 from kb.errors import TriageError
 from kb.sources.ticket import NO_LOG, Skipped, Ticket
-from triage.learn import Excerpt, excerpts, might_hold_log
+from triage.parse.excerpts import Excerpt, excerpts, might_hold_log
 from triage.redact import Redactor
 
 MOST_EXCERPTS = 8

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from kb.base import KnowledgeBase
-from triage.folding import evidence_key
+from triage.group.repeats import evidence_key
 from triage.model import Finding, Incident
-from triage.parse.parser import Notice
+from triage.parse.parser import Banner
+from triage.parse.signature import fingerprint_of, sign
 from triage.scan.identity import match_once, problem_key
-from triage.scan.pulse import is_skip_note
-from triage.signature import fingerprint_of, sign
+from triage.scan.stamps import is_skip_note
 
 MOST_PROBLEMS = 1_000  # the least recent is forgotten, and is news if it comes back
 MOST_HOSTS = 10_000
@@ -46,8 +46,8 @@ class LiveFolder:
         self._versions: OrderedDict[Hashable, dict[str, str]] = OrderedDict()
         self._waiting: dict[Hashable, _Problem] = {}  # those with repeats not yet told
 
-    def add(self, event: Incident | Notice, now: float) -> Iterator[News]:
-        if isinstance(event, Notice):
+    def add(self, event: Incident | Banner, now: float) -> Iterator[News]:
+        if isinstance(event, Banner):
             known = {} if event.boot else self._versions.get(event.host, {})
             _remember(self._versions, event.host, known | {event.component: event.version}, MOST_HOSTS)
             return

@@ -5,7 +5,7 @@ from collections import deque
 from operator import attrgetter
 
 from triage.model import Incident
-from triage.parse.parser import Notice, Parser
+from triage.parse.parser import Banner, Parser
 from triage.read.blocks import LOOK_AHEAD, LOOK_BEHIND, Block
 from triage.read.markup import unpack
 
@@ -29,7 +29,7 @@ class Settler:
         self._fresh = 0  # bytes since the last parse
         self._parsed_at = self._heard_at = float("-inf")
 
-    def feed(self, data: bytes, now: float) -> list[Incident | Notice]:
+    def feed(self, data: bytes, now: float) -> list[Incident | Banner]:
         """What is now complete. Call it with no data too, as time passes."""
         if data:
             self._heard_at = now
@@ -45,7 +45,7 @@ class Settler:
         due = self._fresh >= _PARSE_BYTES or now - self._parsed_at >= _PARSE_EVERY
         return self._settled(now) if due and self._arrivals else []
 
-    def finish(self) -> list[Incident | Notice]:
+    def finish(self) -> list[Incident | Banner]:
         self._add(self._partial, 0)
         self._partial = b""
         return self._settled(float("inf")) if self._arrivals else []
@@ -57,7 +57,7 @@ class Settler:
             self._arrivals.extend([now] * len(lines))
             self._fresh += len(text)
 
-    def _settled(self, now: float) -> list[Incident | Notice]:
+    def _settled(self, now: float) -> list[Incident | Banner]:
         self._parsed_at, self._fresh = now, 0
         end = self._first + len(self._lines)
         parsed = self._parser.parse(
@@ -68,7 +68,7 @@ class Settler:
         passed, overdue = self._line_before(LOOK_AHEAD), self._line_before(_MOST_HELD)
         young = next((n for n, at in enumerate(arrivals, self._open) if now - at < QUIET_SECONDS), end)
         done = max(young, passed)
-        events: list[Incident | Notice] = [notice for notice in parsed.notices if notice.line < done]
+        events: list[Incident | Banner] = [banner for banner in parsed.banners if banner.line < done]
         for incident in parsed.incidents:  # in order, so a backlog is told in order too
             wait = QUIET_SECONDS if incident.frames or incident.kind == "message" else _STACK_SECONDS
             quiet = now - arrivals[min(max(incident.last_line, incident.line), end - 1) - self._open] >= wait
@@ -97,5 +97,5 @@ class Settler:
         self._first, self._open = first, done
 
 
-def _identity(event: Incident | Notice) -> tuple[int, str]:
-    return event.line, event.component if isinstance(event, Notice) else event.kind
+def _identity(event: Incident | Banner) -> tuple[int, str]:
+    return event.line, event.component if isinstance(event, Banner) else event.kind

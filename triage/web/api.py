@@ -9,9 +9,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from kb.errors import TriageError
 from kb.search import Filters
-from triage.have import read_have
+from triage.parse.have import read_have
+from triage.render import lookups
 from triage.web import schemas
-from triage.web.jobs import logs, lookups, writes
+from triage.web.jobs import logs, writes
 from triage.web.workers import Workers
 
 router = APIRouter(

@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 
 from kb.errors import DatabaseError, TriageError
 from triage import __version__
+from triage.render.lookups import corpus_date
 from triage.web import api, pages, schemas
 from triage.web.guard import Guard, error_response, refusal
-from triage.web.jobs.lookups import corpus_date
 from triage.web.jobs.running import DefectError
 from triage.web.settings import Settings
 from triage.web.workers import Workers

@@ -1,6 +1,7 @@
 """Refusals that have an HTTP status of their own. Any other `TriageError` is a 400."""
 
-from kb.errors import DatabaseError, TriageError
+from kb.errors import DatabaseError, NotFoundError, TriageError
+from triage.errors import FloodError
 
 
 class NoTokenError(TriageError):
@@ -9,10 +10,6 @@ class NoTokenError(TriageError):
 
 class ForbiddenError(TriageError):
     """No retry with this token, or from this place, will help."""
-
-
-class NotFoundError(TriageError):
-    """There is no such entry."""
 
 
 class SlowBodyError(TriageError):
@@ -25,14 +22,6 @@ class TooLargeError(TriageError):
 
 class UnsupportedError(TriageError):
     """The body is wrapped in a way that the server does not unwrap."""
-
-
-class FloodError(TriageError):
-    """Too much at once. The same request may succeed later."""
-
-    def __init__(self, message: str, retry_seconds: int = 1) -> None:
-        super().__init__(message)
-        self.retry_seconds = retry_seconds
 
 
 class WorkerError(TriageError):

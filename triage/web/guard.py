@@ -10,9 +10,10 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kb.errors import TriageError
+from triage.errors import FloodError
+from triage.serving.floods import Rates, Slots
 from triage.web.access import check_access, is_local
-from triage.web.errors import FloodError, NoTokenError, SlowBodyError, UnsupportedError, status_of, too_large
-from triage.web.floods import Rates, Slots
+from triage.web.errors import NoTokenError, SlowBodyError, UnsupportedError, status_of, too_large
 from triage.web.settings import (
     MOST_LARGE,
     MOST_OPEN,

@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
-from triage.have import read_have
+from triage.parse.have import read_have
 from triage.web.access import Access, granted
 from triage.web.api import Have, json_response, workers_of
 from triage.web.jobs.views import answer_view, entry_view

@@ -9,8 +9,8 @@ from typing import TypeVar
 import anyio
 from anyio import to_process
 
+from triage.serving.floods import Slots
 from triage.web.errors import TooLargeError, WorkerError
-from triage.web.floods import Slots
 from triage.web.jobs.logs import Upload
 from triage.web.jobs.running import run_job
 from triage.web.settings import MOST_LARGE, SMALL_BYTES, Settings

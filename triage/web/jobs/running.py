@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from kb.base import KnowledgeBase
 from kb.corpus import open_corpus
+from kb.database import Database
 from kb.errors import TriageError
 from kb.paths import data_folder
-from kb.shelf import Shelf
 from triage.match.indexing import INDEXER
 from triage.web.settings import Source
 
@@ -38,8 +38,8 @@ def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
 class _Shelves:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._corpus: tuple[_Stamp, Shelf] | None = None
-        self._site_copy: tuple[_Stamp, Shelf] | None = None
+        self._corpus: tuple[_Stamp, Database] | None = None
+        self._site_copy: tuple[_Stamp, Database] | None = None
 
     @contextmanager
     def current(self) -> Iterator[KnowledgeBase]:
@@ -51,19 +51,19 @@ class _Shelves:
             if site and not self._site_copy:
                 site.close()
 
-    def _open_corpus(self) -> Shelf:
+    def _open_corpus(self) -> Database:
         stamp = _stamp(data_folder() / "corpus.db")
         if not self._corpus or self._corpus[0] != stamp:
             self._corpus = stamp, open_corpus(INDEXER)
         return self._corpus[1]
 
-    def _open_site(self) -> Shelf | None:
+    def _open_site(self) -> Database | None:
         db = self._source.db
         stamp = _stamp(db, Path(f"{db}-wal"))
         if self._site_copy and self._site_copy[0] == stamp:
             return self._site_copy[1]
         self._site_copy = None
-        site = Shelf.open(db, INDEXER) if stamp[0] else None
+        site = Database.open(db, INDEXER) if stamp[0] else None
         # One that another release indexed is read through a private copy, too costly to make for each job.
         if site and not site.query("PRAGMA database_list")[0][2]:
             self._site_copy = stamp, site

@@ -6,15 +6,16 @@ from contextlib import suppress
 from typing import Any
 
 from kb.base import KnowledgeBase
+from kb.ids import find_entry
 from triage.model import Finding, Report
 from triage.read.blocks import read_blocks
 from triage.read.source import TruncatedInputError, decode
+from triage.render.lookups import show_data
 from triage.render.markdown import report_markdown, sections_markdown
 from triage.render.outline import Row, Section, entry_section, finding_section, nothing_found, outline
 from triage.render.reasons import finding_reasons
 from triage.render.safe import printable
 from triage.web.jobs.logs import Upload, report_of
-from triage.web.jobs.lookups import existing_entry, show_data
 
 MOST_CARDS = 40
 WHOLE_LINES = 2_000  # of a longer log, only the lines around incidents are shown
@@ -50,7 +51,7 @@ def answer_view(base: KnowledgeBase, upload: Upload, have: Mapping[str, str]) ->
 
 
 def entry_view(base: KnowledgeBase, entry_id: str) -> dict[str, Any]:
-    section = entry_section(existing_entry(base, entry_id))
+    section = entry_section(find_entry(base, entry_id))
     rows = [row for row in section.rows if row.label not in ("Seen", "Not")]  # the page shows the logs
     return show_data(base, entry_id) | {"rows": _rows(rows), "markdown": sections_markdown([section])}
 

@@ -9,9 +9,9 @@ from kb.base import KnowledgeBase
 from kb.codec import check_entry, entry_from_mapping
 from kb.entry import SURE_VERDICTS, Seen
 from kb.errors import TriageError
+from kb.ids import find_entry
 from triage.render.data import SCHEMA, entry_data
 from triage.web.jobs.logs import Upload
-from triage.web.jobs.lookups import existing_entry
 
 if TYPE_CHECKING:
     from triage.site.lessons import Lesson
@@ -27,7 +27,7 @@ def teach_entry(
     from triage.site.database import open_site
     from triage.site.teaching import teach
 
-    entry = existing_entry(base, entry_id)
+    entry = find_entry(base, entry_id)
     lesson = _lesson(base, upload, line, entry.id)
     with open_site(db) as store:
         changed = teach(store, entry.id, Seen(lesson.log, same))

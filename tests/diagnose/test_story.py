@@ -1,0 +1,93 @@
+import pytest
+
+from tests.logs import OOPS, hung, only, oops, report, stamped, written
+from triage.group import repeats
+
+
+def told(log, *entries):
+    result = report(log, *entries)
+    return [(result.findings[n].signature.culprit, result.findings[n].fallout_of) for n in result.story]
+
+
+def test_repeats_are_counted_and_quoted_copies_are_not():
+    first, second = stamped(hung("f")), stamped(hung("f"), start=220)
+    quoted = "".join(f"> {line}\n" for line in first.splitlines())
+    assert only(first + second + "You wrote:\n" + quoted + quoted.replace("> ", ">> ")).count == 2
+
+
+def test_a_quoted_copy_without_times_is_no_repeat():
+    assert only(hung("f") + "".join(f"> {line}\n" for line in hung("f").splitlines())).count == 1
+    assert only(hung("f") * 2).count == 2
+
+
+def test_a_headline_quoted_above_its_report_is_not_a_second_incident():
+    log = stamped(OOPS)
+    finding = only(f"We saw\n{log.splitlines()[0]}\nand here it is in full:\n{log}")
+    assert (finding.count, finding.signature.culprit) == (1, "acme_clean_ring")
+
+
+def test_first_means_by_onset():
+    assert told(stamped(hung("late", seconds=20), 500) + stamped(hung("early", seconds=300), 510)) == [("early", None), ("late", None)]  # fmt: skip
+
+
+def test_a_later_oops_and_a_later_hang_are_fallout():
+    log = stamped(oops("first")) + stamped(oops("second", number=2, taint="Tainted: G  D "), 101) + stamped(hung("stuck"), 300)  # fmt: skip
+    assert told(log) == [("first", None), ("second", 0), ("stuck", 0)]
+
+
+def test_a_panic_after_a_hang_is_fallout():
+    log = stamped(hung("stuck")) + stamped("Kernel panic - not syncing: hung_task: blocked tasks", 101)
+    assert told(log) == [("stuck", None), (None, 0)]
+
+
+def test_nothing_is_the_fallout_of_another_boot_or_host():
+    reboot = stamped("Linux version 6.1.21 (me@host) #1", 0)
+    result = report(stamped(oops("first"), 5000) + reboot + stamped(hung("stuck"), 300))
+    assert [(f.boot, f.fallout_of) for f in result.findings] == [(0, None), (1, None)]
+    on = "Feb  4 15:40:27 {} kernel: ".format
+    assert told(stamped(oops("a"), prefix=on("n1")) + stamped(hung("b"), 300, on("n2"))) == [
+        ("b", None),
+        ("a", None),
+    ]
+
+
+@pytest.mark.parametrize(("between", "kernel"), [("-- Reboot --\n", "6.1.20"), ("", "6.6.1")])
+def test_a_reboot_is_also_seen_in_the_journals_mark_and_in_another_release(between, kernel):
+    assert told(oops("first") + between + hung("stuck", kernel=kernel)) == [("first", None), ("stuck", None)]
+
+
+def test_a_hard_lockup_leads_the_cpus_that_wait_for_it():
+    report_of = "{}\nCall Trace:\n {}+0x1/0x2\n".format
+    log = report_of("BUG: soft lockup - CPU#1 stuck for 22s!", "victim") + report_of(
+        "Watchdog detected hard LOCKUP", "holder"
+    )
+    assert told(log) == [("holder", None), ("victim", 1)]
+
+
+def test_an_entry_names_its_fallout_even_when_that_is_logged_first():
+    bug = written('fallout = ["acme: send timed out"]\n[[patterns]]\nstack = ["acme_lock", "acme_event"]')
+    symptom = written('type = "condition"\n[[patterns]]\nmessages = ["send timed out"]', "symptom")
+    log = stamped("acme: send timed out\n") + stamped("acme: send timed out\n", 150) + stamped(hung("acme_lock", "acme_event"), 200)  # fmt: skip
+    assert told(log, bug, symptom) == [("acme_lock", None), (None, 1)]
+
+
+def test_of_many_blocked_tasks_the_odd_one_out_comes_first():
+    crowd = "".join(stamped(hung("wait_for_lock", task=f"app:{n}"), 200 + n / 100) for n in range(400))
+    result = report(crowd + stamped(hung("holds_the_lock", task="flush:999"), 205))
+    assert [(result.findings[n].signature.culprit, result.findings[n].count) for n in result.story] == [("holds_the_lock", 1), ("wait_for_lock", 400)]  # fmt: skip
+
+
+def test_harmless_messages_are_answered_in_a_scrap_and_set_aside_in_a_boot_log():
+    entry = written(
+        'type = "condition"\nseverity = "harmless"\n[[patterns]]\nmessages = ["acme: scary words"]'
+    )
+    assert only("acme: scary words", entry).verdict == "known"
+    result = report(stamped("Linux version 6.1.20 (me@host) #1\nacme: scary words"), entry)
+    assert (result.findings, len(result.harmless)) == ((), 1)
+
+
+def test_too_many_distinct_incidents_are_said_to_be_left_out(monkeypatch):
+    monkeypatch.setattr(repeats, "MOST_GROUPS", 3)
+    result = report("".join(hung(f"wait_{n}") for n in range(5)))
+    assert len(result.findings) == 3
+    assert result.warnings[0].startswith("2 incidents are left out")

@@ -1,0 +1,1 @@
+"""Explains findings, tells causes from their fallout, and puts them in reading order."""

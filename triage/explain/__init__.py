@@ -1,1 +1,0 @@
-"""What an incident means, with no entry needed."""

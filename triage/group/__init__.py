@@ -1,0 +1,1 @@
+"""Decides which incidents are the same problem, for paste, scan and watch alike."""

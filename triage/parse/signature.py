@@ -1,0 +1,142 @@
+"""Which frames and words identify an incident."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from triage.model import Frame, Incident, Signature
+from triage.parse.roles import ORDINARY, is_informative, role_of
+from triage.parse.words import message_words
+from triage.read.regex import regex
+
+try:  # hashlib takes 5 ms to load OpenSSL, which this does not need
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
+
+FINGERPRINT_VERSION = 1
+LOCKUPS = ("soft-lockup", "hard-lockup", "rcu-stall")
+_FINGERPRINT_FRAMES = 3
+_MOST_FUNCTIONS = 24
+_NOT_IDENTIFYING = ("file=", "result=")  # files move between releases, and pastes lose a line's end
+_KIND_BY_FUNCTION = (  # a function that a kind of report runs through
+    ("assertion", ("lbug_with_loc", "spl_panic", "spl_debug_bug", "vcmn_err", "assfail", "assertfail")),
+    ("oom", ("out_of_memory", "oom_kill_process", "dump_header")),
+    ("alloc-failure", ("warn_alloc", "warn_alloc_failed")),
+    ("warning", ("__warn", "warn_slowpath", "warn_slowpath_common", "ubsan_epilogue")),
+    ("bug", ("do_invalid_op", "invalid_op", "exc_invalid_op", "__schedule_bug")),
+    ("oops", ("no_context", "page_fault_oops", "die_kernel_fault", "do_general_protection", "die_addr")),
+    ("soft-lockup", ("watchdog_timer_fn",)),
+    ("hard-lockup", ("watchdog_overflow_callback",)),
+    ("rcu-stall", ("rcu_dump_cpu_stacks", "rcu_check_callbacks", "rcu_sched_clock_irq")),
+)
+
+
+def sign(incident: Incident) -> Signature:
+    stack = tuple((f.function, f.reliable and not f.at_entry, f.interrupted) for f in incident.frames)
+    functions, guessed, whole, inferred_kind = _read_stack(incident.kind, stack)
+    has_top = incident.kind != "backtrace" or regex(r"Trace|trace:|#0 |/stack|\[<0>\]").search(incident.text)
+    return Signature(
+        kind=incident.kind,
+        functions=functions,
+        names=incident.names,
+        words=message_words(incident.message) if incident.message else (),
+        guessed=guessed,
+        whole=whole,
+        has_top=bool(has_top or (stack and not is_informative(stack[0][0]))),
+        inferred_kind=inferred_kind,
+        task=regex(r"[/:\d].*").sub("", incident.facts["task"]) if "task" in incident.facts else "",
+    )
+
+
+@lru_cache(maxsize=4096)
+def _read_stack(
+    kind: str, stack: tuple[tuple[str, bool, bool], ...]
+) -> tuple[tuple[str, ...], bool, bool, str]:
+    frames = [Frame(function, None, sure, 0, interrupted) for function, sure, interrupted in stack]
+    sure = [frame for frame in frames if frame.reliable]
+    whole = any(role_of(frame.function) == "entry" for frame in sure[-4:]) or _starts_in_interrupt(sure)
+    functions = _informative(kind, _below_reporter(kind, sure))
+    guessed = not whole and len(functions) <= 1 and len(frames) - len(sure) >= max(2, len(sure))
+    if guessed:
+        functions = _informative(kind, _below_reporter(kind, frames))
+    elif kind == "warning" and functions and functions[0] in functions[1:]:
+        # What lay above the WARN's own frame was stale.
+        functions = functions[functions.index(functions[0], 1) :]
+    if (
+        not functions
+        and kind == "oops"
+        and sure
+        and role_of(sure[0].function) not in ("report", "trap", "interrupt")
+    ):
+        functions = (sure[0].function,)  # plumbing too can be where it failed
+    return functions[:_MOST_FUNCTIONS], guessed, whole, _infer_kind(kind, sure)
+
+
+def _starts_in_interrupt(frames: list[Frame]) -> bool:
+    roles = [role_of(frame.function) for frame in frames]
+    return ORDINARY in roles and "interrupt" in roles[roles.index(ORDINARY) :]
+
+
+def _below_reporter(kind: str, frames: list[Frame]) -> list[Frame]:
+    """Without the interrupt or trap that noticed the trouble, whatever drivers it ran through."""
+    if kind not in (*LOCKUPS, "backtrace", "panic", "oops", "bug"):
+        return frames
+    roles = [role_of(frame.function) for frame in frames]
+    if "watchdog" in roles and kind not in ("oops", "bug"):
+        for number in range(roles.index("watchdog"), len(frames)):
+            if frames[number].interrupted or roles[number] == "interrupt":
+                return frames[number + (not frames[number].interrupted) :]
+    for number, frame in enumerate(frames[1:], 1):
+        if frame.interrupted and roles[number - 1] == "trap" and roles[0] == "report":
+            return frames[number:]
+    return frames
+
+
+def _informative(kind: str, frames: Sequence[Frame]) -> tuple[str, ...]:
+    """Down to the interrupt's entry, if any. Only a stuck CPU's fault lies in what was interrupted."""
+    functions: list[str] = []
+    for frame in frames:
+        if role_of(frame.function) == "interrupt" and (functions or kind in ("oops", "bug", "warning")):
+            break
+        if is_informative(frame.function) and frame.function not in functions[-2:]:
+            functions.append(frame.function)
+    return tuple(functions)
+
+
+def _infer_kind(kind: str, frames: Sequence[Frame]) -> str:
+    if kind not in ("backtrace", "panic"):
+        return kind
+    present = {frame.function for frame in frames}
+    for inferred_kind, signs in _KIND_BY_FUNCTION:
+        if present.intersection(signs):
+            return inferred_kind
+    if kind == "backtrace" and frames and role_of(frames[0].function) == "waiting":
+        return "hung-task"
+    return kind
+
+
+def signature_text(signature: Signature) -> str:
+    parts = [name for name in signature.names if not name.startswith(_NOT_IDENTIFYING)]
+    if signature.kind == "oom":  # whoever asks for memory last is a bystander, unless it asks for much
+        wants_little = "order=0" in parts or "scope=cgroup" in parts
+        return " | ".join((signature.kind, *signature.functions[: 0 if wants_little else 3], *parts))
+    if not signature.functions:
+        parts = list(signature.names) + ([" ".join(signature.words)] if signature.words else [])
+    return " | ".join((signature.kind, *signature.functions[:_FINGERPRINT_FRAMES], *parts))
+
+
+def fingerprint_of(incident: Incident, signature: Signature) -> str:
+    text = signature_text(signature)
+    if not signature.functions:  # nothing but plumbing, which is then all there is to tell stacks apart
+        text += "".join(f" < {frame.function}" for frame in incident.frames if frame.reliable)
+    digest = blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()
+    return f"{FINGERPRINT_VERSION}:{digest}"
+
+
+def name_of(signature: Signature, role: str) -> str | None:
+    return next((name.partition("=")[2] for name in signature.names if name.startswith(f"{role}=")), None)
+
+
+def culprit_of(signature: Signature) -> str | None:
+    """An assertion names its function even when there is no stack."""
+    return signature.culprit or name_of(signature, "function")

@@ -1,0 +1,54 @@
+"""A few words for an incident. A hang's or an OOM's place is given as a place, not as blame."""
+
+from triage.model import Incident, Signature
+from triage.parse.signature import culprit_of, name_of
+
+_MOST_CHARACTERS = 120
+_BY_ADDRESS = {
+    "null": "NULL pointer dereference",
+    "error-pointer": "error pointer dereference",
+    "list-poison": "use of a deleted list entry",
+    "slab-poison": "use of freed or uninitialised memory",
+}
+_BY_KIND = {
+    "oops": "bad memory access",
+    "bug": "kernel BUG",
+    "warning": "kernel warning",
+    "assertion": "assertion failed",
+    "hung-task": "task hung",
+    "soft-lockup": "soft lockup",
+    "hard-lockup": "hard lockup",
+    "rcu-stall": "RCU stall",
+    "lockdep": "locking error",
+    "backtrace": "stack trace",
+    "panic": "kernel panic",
+    "oom": "out of memory",
+    "alloc-failure": "allocation failed",
+}
+
+
+def title_of(incident: Incident, signature: Signature) -> str:
+    title = _title(incident, signature)
+    return title if len(title) <= _MOST_CHARACTERS else title[: _MOST_CHARACTERS - 3] + "..."
+
+
+def _title(incident: Incident, signature: Signature) -> str:
+    kind, facts = incident.kind, incident.facts
+    if kind == "message":
+        return incident.headline
+    what = _BY_ADDRESS.get(facts.get("address_class", "")) or name_of(signature, "what") or _BY_KIND[kind]
+    if kind == "oops" and "address_class" not in facts and not name_of(signature, "what"):
+        what = "general protection fault" if "protection" in incident.headline else "kernel oops"
+    place = (name_of(signature, "function") if kind == "assertion" else None) or culprit_of(signature)
+    if kind == "panic" and incident.message:
+        return f"{what}: {incident.message.partition(' CPU: ')[0].removesuffix(']---').strip()}"
+    if kind == "oom":
+        what = "cgroup out of memory" if facts.get("oom_cause") == "cgroup" else what
+        return f"{what}, {facts['victim']} killed" if "victim" in facts else what
+    if kind == "alloc-failure":
+        what = f"order-{facts['order']} {_BY_KIND[kind]}" if "order" in facts else _BY_KIND[kind]
+        return f"{what}, allocating from {place}" if place else what
+    if driver := name_of(signature, "driver"):
+        return f"transmit queue timed out on {driver}"
+    title = f"{what} in {place}" if place else what
+    return f"{title}: {expression}" if (expression := name_of(signature, "expr")) else title

@@ -1,0 +1,1 @@
+"""What the web server and the chat bots share."""
