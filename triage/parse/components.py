@@ -1,8 +1,8 @@
-"""What a running system says of itself. Prose is never read: it names fix versions too."""
+"""Patterns for the version banners that a running system prints. Prose is ignored: it names fixes too."""
 
 from triage.parse.facts import RELEASE
 
-# Anchor and pattern. The group's name is the component, or `name` holds that.
+# Anchor and pattern. The component is the group's name, or the value of the group `name`.
 BANNERS = (
     ("RELEASE: ", rf"RELEASE: (?P<linux>{RELEASE})"),  # crash(8)
     ("Build Version", r"Lustre: Build Version: (?:v|jenkins-\S*?-)?(?P<lustre>\d\.\d{1,2}\.\d[\w.]{0,40})"),

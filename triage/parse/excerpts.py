@@ -1,4 +1,4 @@
-"""What is worth remembering from a log or a ticket."""
+"""Extracts the excerpts worth storing from a log or a ticket."""
 
 import io
 from collections.abc import Iterator
@@ -17,10 +17,10 @@ from triage.read.regex import regex
 from triage.read.source import read_chunks, read_text
 
 MOST_EXCERPTS = 6
-_LEAST_WORDS = 3
-_MOST_CHOSEN_LINES = 150
-_MOST_LINES_FOR_MESSAGES = 2_000
-_SIGNS = (
+_MIN_WORDS = 3
+_MAX_SHORT_LOG_LINES = 150
+_MAX_LINES_FOR_MESSAGES = 2_000
+_LOG_HINTS = (
     "+0x",
     "ASSERT( ",
     ") LBUG",
@@ -60,24 +60,24 @@ class Excerpt(NamedTuple):
 
 
 def might_hold_log(text: str) -> bool:
-    return any(sign in text for sign in _SIGNS) or bool(regex(r"\[ *\d+\.\d{6}\]").search(text))
+    return any(hint in text for hint in _LOG_HINTS) or bool(regex(r"\[ *\d+\.\d{6}\]").search(text))
 
 
 def excerpts(log: str | bytes, *, prose: bool) -> list[Excerpt]:
-    """The most telling first. In prose, only what is surely kernel output counts.
+    """Returns excerpts, those with a specific signature first. In prose, only sure kernel output counts.
 
-    Messages around a report are mostly noise, and are kept only from a short log that someone chose.
+    Messages around a report are mostly noise, so they are kept only from a short log that a user chose.
     """
     data = log.encode("utf-8", "replace") if isinstance(log, str) else log
     reports: dict[str, Excerpt] = {}
     messages: dict[str, Excerpt] = {}
-    chosen = False
+    short_log = False
     try:
         for block in read_blocks(read_chunks(io.BytesIO(data))):
             for incident in _PARSER.parse(block._replace(alone=block.alone and not prose)).incidents:
                 _keep(messages if incident.kind == "message" else reports, incident, prose)
-            chosen = block.alone and not prose and block.owned.stop <= _MOST_CHOSEN_LINES
-            if chosen or (block.alone and not reports):
+            short_log = block.alone and not prose and block.owned.stop <= _MAX_SHORT_LOG_LINES
+            if short_log or (block.alone and not reports):
                 for incident in _bare_messages(read_text(block.data), prose, bool(messages or reports)):
                     if not any(
                         incident.message[:40] in " ".join(r.incident.text.split()) for r in reports.values()
@@ -86,12 +86,12 @@ def excerpts(log: str | bytes, *, prose: bool) -> list[Excerpt]:
     except EmptyInputError:
         return []
     longest_first = sorted(messages.values(), key=lambda excerpt: -len(excerpt.signature.words))
-    found = [*reports.values(), *(longest_first if chosen or not reports else ())]
-    return sorted(found, key=lambda excerpt: not _says_enough(excerpt.signature))[:MOST_EXCERPTS]
+    found = [*reports.values(), *(longest_first if short_log or not reports else ())]
+    return sorted(found, key=lambda excerpt: not _is_specific(excerpt.signature))[:MOST_EXCERPTS]
 
 
 def read_excerpt(log: str) -> Incident | None:
-    """The incident in a stored excerpt."""
+    """Parses a stored excerpt back into its incident."""
     incidents = _PARSER.parse(make_block(b"", log.encode("utf-8", "replace"), b"", 1)).incidents
     reports = [incident for incident in incidents if incident.kind != "message"]
     if reports:
@@ -104,8 +104,8 @@ def excerpt_of(incident: Incident) -> Excerpt:
     signature = sign(incident)
     lines = [line for line in incident.text.splitlines() if not regex(_BULK).match(line)]
     shorter = "\n".join(lines)
-    again = read_excerpt(shorter) if shorter != incident.text else None
-    log = shorter if again and sign(again) == signature else incident.text
+    reparsed = read_excerpt(shorter) if shorter != incident.text else None
+    log = shorter if reparsed and sign(reparsed) == signature else incident.text
     return Excerpt(
         log, incident, signature, fingerprint_of(incident, signature), title_of(incident, signature)
     )
@@ -115,22 +115,22 @@ def _keep(found: dict[str, Excerpt], incident: Incident, prose: bool) -> None:
     signature = sign(incident)
     if len(found) >= 4 * MOST_EXCERPTS or fingerprint_of(incident, signature) in found:
         return
-    if _says_enough(signature) or (not prose and incident.kind != "message"):
+    if _is_specific(signature) or (not prose and incident.kind != "message"):
         excerpt = excerpt_of(incident)
         found[excerpt.fingerprint] = excerpt
 
 
-def _says_enough(signature: Signature) -> bool:
+def _is_specific(signature: Signature) -> bool:
     named = any(name.startswith(("expr=", "function=", "driver=", "cache=")) for name in signature.names)
-    return bool(signature.functions) or named or len(signature.words) >= _LEAST_WORDS
+    return bool(signature.functions) or named or len(signature.words) >= _MIN_WORDS
 
 
-def _bare_messages(text: str, prose: bool, have_some: bool) -> Iterator[Incident]:
-    """Troubled lines; and from a log file that has none, any line."""
+def _bare_messages(text: str, prose: bool, have_excerpts: bool) -> Iterator[Incident]:
+    """Yields the lines that look like errors or, from a short log file with none, every line."""
     lines = [
         (passage, index)
         for passage in make_passages([(1, text)])
-        if passage.from_kernel and len(passage.bodies) <= _MOST_LINES_FOR_MESSAGES
+        if passage.from_kernel and len(passage.bodies) <= _MAX_LINES_FOR_MESSAGES
         for index, body in enumerate(passage.bodies)
         if passage.has_prefix(index)
         or (not prose and looks_like_kernel(body))
@@ -138,5 +138,5 @@ def _bare_messages(text: str, prose: bool, have_some: bool) -> Iterator[Incident
     ]
     troubled = [(passage, index) for passage, index in lines if sounds_troubled(passage.bodies[index][:400])]
     few = len(lines) <= 4 * MOST_EXCERPTS
-    for passage, index in troubled or (lines if few and not prose and not have_some else ()):
+    for passage, index in troubled or (lines if few and not prose and not have_excerpts else ()):
         yield message_incident(passage, passage.starts[index])

@@ -1,4 +1,4 @@
-"""Facts in a report: the release, the task, taint, the faulting address and how long it has waited."""
+"""Extracts facts from a report: kernel release, task, taint, faulting address and time spent waiting."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -86,15 +86,15 @@ def _address_facts(groups: Iterable[Mapping[str, Any]], flat: str) -> dict[str, 
 
 
 def _address_class(address: int, flat: str) -> str:
-    """Which addresses are valid differs by architecture, so only the kernel's own word is taken for it."""
+    """Classifies an address, as non-canonical only if the kernel says so: that varies by architecture."""
     found = classify_address(address, "NULL pointer" in flat)
-    said = "non-canonical" in flat or "between user and kernel address" in flat
-    return "other" if found == "non-canonical" and not said else found
+    reported = "non-canonical" in flat or "between user and kernel address" in flat
+    return "other" if found == "non-canonical" and not reported else found
 
 
-def classify_address(address: int, said_null: bool = False) -> str:
+def classify_address(address: int, reported_null: bool = False) -> str:
     digits = f"{address:x}"
-    if said_null or address < 16 * _PAGE:
+    if reported_null or address < 16 * _PAGE:
         return "null"
     if (1 << 64) - address <= _PAGE or 0 < (1 << 32) - address <= _PAGE:
         return "error-pointer"

@@ -1,4 +1,4 @@
-"""Stack frames in every syntax, told apart from mere mentions of a symbol."""
+"""Finds stack frames in every syntax, and skips mere mentions of a symbol."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _CRASH = (
     rf"(?:#(\d{{1,3}}) )?{_CRASH_STACK}([\w.$]{{1,200}}+)"
     rf"(?: at [0-9a-f]{{4,16}}|(?(1)(?![+(])|(?!)))" + _MODULE
 )
-# Apart, because `re` is quick only with a pattern that starts with a literal.
+# Separate patterns, because `re` is fast only with a pattern that starts with a literal.
 _CRASH_SIGNS = (r"\] [\w.$]{1,200}+ at [0-9a-f]{4}", r"#\d \[[0-9a-f]{8}", r"\[exception")
 _CRASH_SITE = r"\[(?:exception (?:RIP|EIP)|PC|NIP +): ([\w.$]{1,200})\+\d+\]"
 _UNRESOLVED = r"\[<[0-9a-f]{8,16}>\] (?:\? )?(?:0x[0-9a-f]{6,16}|(?=\[<))"
@@ -50,28 +50,28 @@ class Symbol(NamedTuple):
 
 
 def function_name(symbol: str) -> str:
-    """Without compiler suffixes, or the dot of big-endian powerpc."""
+    """Strips compiler suffixes, and the leading dot of big-endian powerpc."""
     return regex(_CLONE).sub("", symbol).lstrip(".") if "." in symbol else symbol
 
 
 def find_symbols(passage: Passage) -> list[Symbol]:
-    """In order of position."""
+    """Returns the passage's frames and fault sites in order of position."""
     flat = passage.flat
-    symbols = _with_offsets(passage) if "0x" in flat else []
+    symbols = _offset_symbols(passage) if "0x" in flat else []
     plain = len(symbols)
     if any(regex(sign).search(flat) for sign in _CRASH_SIGNS):
-        symbols += _of_crash(passage)
+        symbols += _crash_symbols(passage)
     if regex(r"\.(?:[chS]|rs):[\d?:]+(?:\)| \(disc| \[inline)").search(flat):
-        symbols += _of_decoder(passage)
+        symbols += _decoded_symbols(passage)
     return sorted(symbols) if len(symbols) > plain else symbols
 
 
 def count_unresolved(text: str) -> int:
-    """Frames that are bare addresses, as from a kernel without kallsyms."""
+    """Counts the frames that are bare addresses, as from a kernel without kallsyms."""
     return len(regex(_UNRESOLVED + r"|(?<!\S)0xffff[0-9a-f]{12}(?!\S)").findall(text))
 
 
-def _with_offsets(passage: Passage) -> list[Symbol]:
+def _offset_symbols(passage: Passage) -> list[Symbol]:
     flat, starts, numbers = passage.flat, passage.starts, passage.numbers
     symbols: list[Symbol] = []
     last_end, last_name = 0, ""
@@ -79,10 +79,10 @@ def _with_offsets(passage: Passage) -> list[Symbol]:
         plus, end = found.span()
         before = flat[last_end if plus - last_end < _NAME_REACH else plus - _NAME_REACH : plus]
         last_end = end
-        read = _read_symbol(before, found[0], flat[end : end + 14])
-        if not read:
+        parsed = _read_symbol(before, found[0], flat[end : end + 14])
+        if not parsed:
             continue
-        back, role, name, module, reliable, at_entry, certain, callee, is_callee = read
+        back, role, name, module, reliable, at_entry, certain, callee, is_callee = parsed
         if is_callee and name == last_name:
             continue
         start = plus - back
@@ -95,7 +95,7 @@ def _with_offsets(passage: Passage) -> list[Symbol]:
     return symbols
 
 
-class _Read(NamedTuple):
+class _ParsedSymbol(NamedTuple):
     back: int  # from the `+` to the start of the name
     role: int
     name: str
@@ -108,7 +108,7 @@ class _Read(NamedTuple):
 
 
 @lru_cache(maxsize=8192)  # in a storm, the same frames come again and again
-def _read_symbol(before: str, offset: str, after: str) -> _Read | None:
+def _read_symbol(before: str, offset: str, after: str) -> _ParsedSymbol | None:
     backwards = regex(r" ?([\w.$]{1,200})").match(before[::-1])
     name = function_name(backwards[1][::-1]) if backwards else ""
     if not backwards or not name or name[0].isdigit() or after.startswith(_MENTION_TAILS):
@@ -122,11 +122,11 @@ def _read_symbol(before: str, offset: str, after: str) -> _Read | None:
     is_callee = after.startswith((") from", " from"))
     at_entry = offset.startswith("+0x0/") and role == FRAME and callee is None and not is_callee
     module = offset.partition("[")[2].rstrip("]").partition(" ")[0] or _old_module(lead)
-    return _Read(backwards.end(), role, name, module, reliable, at_entry, certain, callee, is_callee)
+    return _ParsedSymbol(backwards.end(), role, name, module, reliable, at_entry, certain, callee, is_callee)
 
 
 def _read_lead(lead: str) -> tuple[int | None, bool, bool, str | None]:
-    """From the text before a symbol: its role, whether it is reliable and certain, and arm's callee."""
+    """Returns (role, reliable, certain, arm's callee) from the text before a symbol."""
     if lead == " ":
         return FRAME, True, False, None
     if lead.endswith((" ? ", "]? ")) or lead == "? ":
@@ -144,12 +144,12 @@ def _read_lead(lead: str) -> tuple[int | None, bool, bool, str | None]:
 
 
 def _old_module(lead: str) -> str | None:
-    """x86_64 before 2.6.27 printed `:module:function`."""
+    """Returns the module from `:module:function`, which x86_64 printed before 2.6.27."""
     found = regex(r" :([\w-]{1,40}):$").search(lead) if lead.endswith(":") else None
     return found[1] if found else None
 
 
-def _of_crash(passage: Passage) -> Iterator[Symbol]:
+def _crash_symbols(passage: Passage) -> Iterator[Symbol]:
     for found in regex(_CRASH).finditer(passage.flat):
         frame = Frame(function_name(found[2]), found[3], True, passage.line(found.start()))
         yield Symbol(*found.span(), FIRST if found[1] == "0" else FRAME, frame, True)
@@ -158,8 +158,8 @@ def _of_crash(passage: Passage) -> Iterator[Symbol]:
         yield Symbol(*found.span(), SITE, frame, True)
 
 
-def _of_decoder(passage: Passage) -> Iterator[Symbol]:
-    """decode_stacktrace.sh prints `name (file:line) module`; symbolizers add `[inline]` frames."""
+def _decoded_symbols(passage: Passage) -> Iterator[Symbol]:
+    """Yields decode_stacktrace.sh's `name (file:line) module` frames and symbolizers' `[inline]` frames."""
     flat = passage.flat
     for found in regex(f"{_DECODED}|{_INLINED}").finditer(flat):
         start, end = found.span()

@@ -1,4 +1,4 @@
-"""Allocation flags, for kernels that print only the mask. From 4.6 on, they print the names too."""
+"""Decodes allocation flags for kernels that print only the mask. From 4.6 on, they print the names too."""
 
 from kb.versions import version_numbers
 
@@ -16,7 +16,7 @@ _MAY_WAIT = ("WAIT", "DIRECT_RECLAIM", "RECLAIM", "KERNEL", "KERNEL_ACCOUNT", "U
 
 
 def decode_gfp(mask: int, kernel: str | None) -> list[str] | None:
-    """None where the layout of the bits is not known."""
+    """Returns the flag names in a mask, or None if this kernel's bit layout is unknown."""
     series = version_numbers(kernel or "")[:2]
     if not series or series > (4, 5):
         return None

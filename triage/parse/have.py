@@ -1,4 +1,4 @@
-"""Versions that a user says are running."""
+"""Parses the component versions that a user gives with `--have`."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ COMPONENTS = ("linux", "lustre", "zfs", "mofed", "nvidia", "drbd", "scst")
 
 
 def read_have(pairs: Iterable[str]) -> dict[str, str]:
-    """From `--have lustre=2.12.6`."""
+    """Returns versions by component from arguments such as `lustre=2.12.6`."""
     have = {}
     for pair in (part.strip() for item in pairs for part in item.split(",")):
         if not (found := regex(r"([\w-]+) ?= ?v?(\d\S{0,100})").fullmatch(pair)):

@@ -15,24 +15,24 @@ from triage.parse.spans import STACKLESS_REACH, Span, remark_spans, report_span,
 from triage.read.passages import GAP, Passage
 from triage.read.regex import regex
 
-_MOST_FRAMES = 256
+_MAX_FRAMES = 256
 _FEW_FRAMES = 2
-_MOST_TEXT = 32_000
+_MAX_TEXT = 32_000
 
 
 class Built(NamedTuple):
     incident: Incident
     span: Span
-    own_lines: list[Span]  # where the report itself speaks
+    own_lines: list[Span]  # the headlines and the message printed with them
 
 
 def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], limits: Span) -> Built | None:
-    """None for what only looked like a report. `limits` are the ends of the reports on either side."""
+    """Builds the incident, or returns None for a false match. `limits` are the adjacent reports' edges."""
     frames = _frames(draft)
     start, end = report_span(passage, draft, limits, bool(frames))
     flat = passage.flat[start:end]
     unresolved = 0 if len(frames) > _FEW_FRAMES else _unresolved(passage, draft, frames, end, limits[1])
-    if not _is_real(draft, frames, unresolved):
+    if not _is_report(draft, frames, unresolved):
         return None
     kind = "bug" if draft.kind == "unsure" else draft.kind
     if kind == "backtrace" and draft.panicked:  # the last screen of a crash: its headline has scrolled away
@@ -55,18 +55,18 @@ def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], l
     own_lines = [whole_lines(passage, found.start, found.end) for found in draft.headlines] + remark
     inside = matched[bisect_left(matched, (start,)) : bisect_left(matched, (end,))]
     headline = passage.flat[slice(*own_lines[0])] if draft.headlines else ""
-    said = " ".join(passage.flat[slice(*span)] for span in remark)
+    printed = " ".join(passage.flat[slice(*span)] for span in remark)
     incident = Incident(
         kind=kind,
-        headline=headline or said or passage.flat[slice(*whole_lines(passage, draft.start, draft.start))],
+        headline=headline or printed or passage.flat[slice(*whole_lines(passage, draft.start, draft.start))],
         line=passage.line(draft.start),
         last_line=passage.line(max(end - 1, start)),
-        text=passage.text[start : min(end, start + _MOST_TEXT)].partition(GAP)[0],
+        text=passage.text[start : min(end, start + _MAX_TEXT)].partition(GAP)[0],
         stamp=passage.stamp(draft.start),
         kernel=kernel,
-        frames=tuple(frames[:_MOST_FRAMES]),
+        frames=tuple(frames[:_MAX_FRAMES]),
         names=find_names(kind, groups, flat, facts),
-        message=_panic_reason(passage, own_lines) or headline if kind == "panic" else said,
+        message=_panic_reason(passage, own_lines) or headline if kind == "panic" else printed,
         facts=facts,
         hits=tuple(as_hit(passage, found, overlaps(found, own_lines)) for found in inside),
     )
@@ -90,12 +90,12 @@ def _frames(draft: Draft) -> list[Frame]:
 
 
 def _in_oom_killer(frames: list[Frame]) -> bool:
-    """A paste may start after the headline, and a panic may stand in for the kill."""
+    """Detects an OOM from the stack: a paste may lack the headline, and a panic may replace the kill."""
     return any(frame.function in ("oom_kill_process", "check_panic_on_oom") for frame in frames[:6])
 
 
 def _with_named_site(frames: list[Frame], groups: Sequence[dict[str, str]], line: int) -> list[Frame]:
-    """A WARN's headline names its function, which matters when the stack is cut, or has stale frames."""
+    """Prepends the function that a WARN's headline names, in case the stack is cut or has stale frames."""
     named = next((site for found in groups if (site := found.get("site") or found.get("site2"))), None)
     site = function_name(named or "")
     counted = (frame.function for frame in frames if frame.reliable)
@@ -111,7 +111,7 @@ def _unresolved(passage: Passage, draft: Draft, frames: list[Frame], end: int, l
     return count_unresolved(passage.flat[headed.start : end if frames else min(limit, end + STACKLESS_REACH)])
 
 
-def _is_real(draft: Draft, frames: list[Frame], unresolved: int) -> bool:
+def _is_report(draft: Draft, frames: list[Frame], unresolved: int) -> bool:
     if draft.kind == "backtrace" and draft.panicked:
         return True
     if draft.headlines and draft.kind != "unsure":  # but prose may speak of an ASSERTION(...)

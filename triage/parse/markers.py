@@ -11,7 +11,7 @@ from typing import NamedTuple
 OPENS = "opens"  # starts a report
 SECOND = "second"  # a later headline of a report that has no stack yet; else it starts one
 PANIC = "panic"  # may be how the report before it ends
-VICTIM = "victim"  # the OOM killer's last word
+VICTIM = "victim"  # the OOM killer's line that names the killed process
 TASK = "task"  # says whose stack follows
 OTHER_CPU = "other-cpu"  # the stack that follows belongs to the report before it
 HEADING = "heading"

@@ -1,4 +1,4 @@
-"""Facts about an OOM kill or a failed allocation."""
+"""Extracts facts about an OOM kill or a failed allocation."""
 
 from collections import Counter
 from typing import Any
@@ -38,13 +38,13 @@ def memory_facts(kind: str, flat: str) -> dict[str, Any]:
 
 
 def _page_kb(flat: str) -> int:
-    """The free lists start with the page size: `12*4kB`, or `12*64kB` on some powerpc and arm64."""
+    """Returns the page size from the free lists: `12*4kB`, or `12*64kB` on some powerpc and arm64."""
     smallest = regex(r": \d{1,12}\*(4|16|64)kB").search(flat) if "kB" in flat else None
     return int(smallest[1]) if smallest else 64 if ".ppc64" in flat or "+64k" in flat else 4
 
 
 def _counters(flat: str, page_kb: int) -> dict[str, int]:
-    """The totals are in pages. Each node's and zone's own figures end in kB."""
+    """Returns the system totals in MB. They are printed in pages; per-node and per-zone figures end in kB."""
     pages: dict[str, int] = {}
     for name, count in regex(r"\b([a-z_]{4,20}):(\d{1,15})(?![\dk])").findall(flat):
         pages.setdefault(name, int(count))
@@ -56,7 +56,7 @@ def _counters(flat: str, page_kb: int) -> dict[str, int]:
 
 
 def _shares(facts: dict[str, Any]) -> dict[str, int]:
-    """Shared memory is on the anonymous lists, so it is in the total already."""
+    """Returns shmem and slab as percentages. Shmem is on the anonymous lists, so the total includes it."""
     parts = [facts.get(name) for name in ("anon_mb", "page_cache_mb", "free_mb", "slab_unreclaimable_mb")]
     total = 0 if None in parts else sum(filter(None, parts))
     shares = {"shmem_share": "shmem_mb", "slab_share": "slab_unreclaimable_mb"}
@@ -85,7 +85,7 @@ def _cgroup(flat: str) -> dict[str, Any]:
 
 
 def _consumers(flat: str, page_kb: int) -> list[dict[str, Any]]:
-    """Resident memory by program name, from the table of tasks, whose columns vary by release."""
+    """Sums resident memory by program name from the task table, whose columns vary by release."""
     header = regex(r"\[ ?pid ?\] ((?:\w{1,20} ){4,14}?)name").search(flat) if "total_vm" in flat else None
     columns = header[1].split() if header else []
     if not header or "rss" not in columns:
@@ -102,7 +102,7 @@ def _consumers(flat: str, page_kb: int) -> list[dict[str, Any]]:
 
 
 def _oom_cause(flat: str, facts: dict[str, Any]) -> str | None:
-    """None where the report is cut before anything that would tell a cgroup from the whole system."""
+    """Returns the cause, or None if the report is too truncated to tell a cgroup OOM from a global one."""
     if "cgroup" in facts or any(s in flat for s in ("Memory cgroup out", "CONSTRAINT_MEMCG", "mem_cgroup_o")):
         return "cgroup"
     if "moom_callback" in flat or facts.get("order") == -1:

@@ -1,4 +1,4 @@
-"""Lines that match a template or sound troubled, and the incidents that they make."""
+"""Builds incidents from single messages that match a template or look like errors."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from triage.parse.spans import Span
 from triage.parse.words import looks_like_kernel, sounds_troubled
 from triage.read.passages import GAP, Passage
 
-_MOST_WRAPS = 2
+_MAX_WRAPS = 2
 
 
 class Matched(NamedTuple):
@@ -47,13 +47,13 @@ def troubled_lines(passage: Passage, taken: Sequence[Matched]) -> Iterator[int]:
 
 
 def _last_wrapped(passage: Passage, first: int, last: int) -> int:
-    """Where a kernel line is known by its start, a short line with no such start is its remainder."""
+    """Returns the index of a wrapped message's last line. Short lines with no prefix are continuations."""
     bodies, numbers = passage.bodies, passage.numbers
 
     def starts_a_line(index: int) -> bool:
         return passage.has_prefix(index) or bodies[index].startswith(("Lustre", "LNet", GAP))
 
-    while starts_a_line(first) and last + 1 < len(bodies) and last < first + _MOST_WRAPS:
+    while starts_a_line(first) and last + 1 < len(bodies) and last < first + _MAX_WRAPS:
         follows = numbers[last + 1] == numbers[last] + 1 and len(bodies[last]) >= 20
         if not follows or starts_a_line(last + 1) or len(bodies[last + 1]) > 72:
             break

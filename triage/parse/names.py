@@ -1,4 +1,4 @@
-"""The names in a report that set one bug apart from others with the same stack, as `role=value`."""
+"""Extracts the names, as `role=value`, that distinguish bugs with the same stack."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -33,13 +33,13 @@ _FROM_FACTS = ("address_class", "order")
 def find_names(
     kind: str, groups: Iterable[Mapping[str, Any]], flat: str, facts: Mapping[str, Any]
 ) -> tuple[str, ...]:
-    """`groups` are those of the report's headlines. The first value for a role wins."""
+    """Returns a report's names. `groups` are its headlines' regex groups; the first value for a role wins."""
     in_text = (found for word, pattern in _IN_TEXT if word in flat and (found := regex(pattern).search(flat)))
     names: dict[str, str] = {}
     for named in (*groups, *(found.groupdict() for found in in_text)):
         for role, value in named.items():
             if value and role not in ("site", "site2", "address"):
-                names.setdefault(role, _tidy(role, value))
+                names.setdefault(role, _normalize(role, value))
     if kind == "panic" and (reason := regex(_PANIC_REASON).search(flat)):
         names["reason"] = reason[1].lower()
     if "result" in names and not regex(r"\w\(.*\)|err|^r[cv]$|^ret$").search(names.get("expr", "")):
@@ -50,7 +50,7 @@ def find_names(
     return tuple(f"{role}={value}" for role, value in sorted(names.items()))
 
 
-def _tidy(role: str, value: str) -> str:
+def _normalize(role: str, value: str) -> str:
     if role == "file":
         return value.rpartition("/")[2]
     if role == "expr":
@@ -65,7 +65,7 @@ def _tidy(role: str, value: str) -> str:
 
 
 def _expression(text: str) -> str:
-    """The same for `VERIFY0(f())`, `VERIFY3(0 == f())` and `ASSERTION( (f() == 0) )`, however wrapped."""
+    """Normalizes `VERIFY0(f())`, `VERIFY3(0 == f())` and `ASSERTION( (f() == 0) )` to the same expression."""
     text = text.replace(" ", "")
     while text.startswith("(") and _closes_at_end(text):
         text = text[1:-1]

@@ -77,7 +77,7 @@ class Draft:
         self.expects_stack = True
 
     def has_stack(self) -> bool:
-        """Lockdep and the slab debugger print other stacks before the one that failed."""
+        """Returns whether the failing stack was seen. Lockdep and the slab debugger print others first."""
         needs_heading = self.kind == "lockdep"
         return any(s.frames and not s.aside and (s.headed or not needs_heading) for s in self.stacks)
 
@@ -115,8 +115,8 @@ class _Gatherer:
         self.drafts.append(draft)
         return draft
 
-    def _awaiting(self, position: int) -> Draft | None:
-        """The open report, if a stack here would be its own."""
+    def _awaiting_stack(self, position: int) -> Draft | None:
+        """Returns the open report if a stack at this position would belong to it."""
         draft = self.draft
         if not draft or not draft.expects_stack:
             return None
@@ -126,7 +126,7 @@ class _Gatherer:
         return draft if position - draft.end <= reach and not self._paused(draft, position) else None
 
     def _paused(self, draft: Draft, position: int) -> bool:
-        """A logger's own clock is no guide: it may stamp lines hours after the kernel printed them."""
+        """Checks for a long gap in uptime. Wall time is not used: a logger may stamp lines hours late."""
         then, now = self.passage.uptime(draft.end - 1), self.passage.uptime(position)
         return then is not None and now is not None and abs(now - then) > _LONGEST_PAUSE
 
@@ -152,7 +152,7 @@ class _Gatherer:
         if found.marker.kind:
             self._add_headline(found)
         elif role == markers.TASK:
-            draft = self._awaiting(found.start)
+            draft = self._awaiting_stack(found.start)
             if not draft or self._names_another_task(draft, found):
                 draft = self._open("backtrace", found.start)
             draft.task, draft.end = draft.task or found, found.end
@@ -219,7 +219,7 @@ class _Gatherer:
         return not repeated and not draft.has_stack() and not draft.ended and not (draft.task and draft.site)
 
     def _start_stack(self, start: int, headed: bool) -> Stack:
-        draft = self._awaiting(start)
+        draft = self._awaiting_stack(start)
         if not draft or (headed and not draft.headlines and any(stack.headed for stack in draft.stacks)):
             draft = self._open("backtrace", start)
         self.stack = Stack(start, headed)
@@ -262,8 +262,8 @@ class _Gatherer:
         if symbol.role == SITE:  # an oops repeats its site after `Code:`
             between = self.flat[stack.end : symbol.start]
             return gap <= _WITHIN_BARE_STACK and "Code:" not in between
-        roomy = (stack.headed or (stack.frames and stack.frames[-1].interrupted)) and not stack.aside
-        return gap <= (_WITHIN_STACK if roomy else _WITHIN_BARE_STACK)
+        long_gap_ok = (stack.headed or (stack.frames and stack.frames[-1].interrupted)) and not stack.aside
+        return gap <= (_WITHIN_STACK if long_gap_ok else _WITHIN_BARE_STACK)
 
     def _add_site(self, symbol: Symbol) -> None:
         draft = self.draft
@@ -271,7 +271,7 @@ class _Gatherer:
             if draft.site and draft.site.function == symbol.frame.function:
                 return
             draft = None
-        draft = (draft and self._awaiting(symbol.start)) or self._open("backtrace", symbol.start)
+        draft = (draft and self._awaiting_stack(symbol.start)) or self._open("backtrace", symbol.start)
         if not draft.has_stack() and (not draft.site or draft.site.function == symbol.frame.function):
             draft.site = symbol.frame if symbol.frame.module or not draft.site else draft.site
         draft.end = symbol.end

@@ -1,4 +1,4 @@
-"""What each frame is for. The knowledge is in data/frames.txt."""
+"""Classifies stack functions by role, using data/frames.txt."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -16,7 +16,7 @@ class _Globs(NamedTuple):
     parts: tuple[str, ...]
     ends: tuple[tuple[str, str], ...]
 
-    def fit(self, name: str) -> bool:
+    def matches(self, name: str) -> bool:
         return (
             name.startswith(self.prefixes)
             or name.endswith(self.suffixes)
@@ -46,7 +46,7 @@ def _table() -> tuple[dict[str, str], dict[str, _Globs]]:
 def role_of(function: str) -> str:
     exact, globs = _table()
     name = function.lstrip("_")
-    return exact.get(name) or next((role for role, glob in globs.items() if glob.fit(name)), ORDINARY)
+    return exact.get(name) or next((role for role, glob in globs.items() if glob.matches(name)), ORDINARY)
 
 
 def is_informative(function: str) -> bool:
@@ -54,5 +54,5 @@ def is_informative(function: str) -> bool:
 
 
 def distinctive(functions: Iterable[str]) -> list[str]:
-    """Those that are neither plumbing nor common to many faults."""
+    """Returns the functions that are neither generic infrastructure nor common to many faults."""
     return [function for function in functions if role_of(function) == ORDINARY]

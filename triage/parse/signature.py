@@ -1,4 +1,4 @@
-"""Which frames and words identify an incident."""
+"""Computes an incident's signature and fingerprint from its frames, names and words."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -16,7 +16,7 @@ except ImportError:
 FINGERPRINT_VERSION = 1
 LOCKUPS = ("soft-lockup", "hard-lockup", "rcu-stall")
 _FINGERPRINT_FRAMES = 3
-_MOST_FUNCTIONS = 24
+_MAX_FUNCTIONS = 24
 _NOT_IDENTIFYING = ("file=", "result=")  # files move between releases, and pastes lose a line's end
 _KIND_BY_FUNCTION = (  # a function that a kind of report runs through
     ("assertion", ("lbug_with_loc", "spl_panic", "spl_debug_bug", "vcmn_err", "assfail", "assertfail")),
@@ -52,24 +52,24 @@ def sign(incident: Incident) -> Signature:
 def _read_stack(
     kind: str, stack: tuple[tuple[str, bool, bool], ...]
 ) -> tuple[tuple[str, ...], bool, bool, str]:
-    frames = [Frame(function, None, sure, 0, interrupted) for function, sure, interrupted in stack]
-    sure = [frame for frame in frames if frame.reliable]
-    whole = any(role_of(frame.function) == "entry" for frame in sure[-4:]) or _starts_in_interrupt(sure)
-    functions = _informative(kind, _below_reporter(kind, sure))
-    guessed = not whole and len(functions) <= 1 and len(frames) - len(sure) >= max(2, len(sure))
+    frames = [Frame(function, None, reliable, 0, interrupted) for function, reliable, interrupted in stack]
+    trusted = [frame for frame in frames if frame.reliable]
+    whole = any(role_of(frame.function) == "entry" for frame in trusted[-4:]) or _starts_in_interrupt(trusted)
+    functions = _informative(kind, _below_reporter(kind, trusted))
+    guessed = not whole and len(functions) <= 1 and len(frames) - len(trusted) >= max(2, len(trusted))
     if guessed:
         functions = _informative(kind, _below_reporter(kind, frames))
     elif kind == "warning" and functions and functions[0] in functions[1:]:
-        # What lay above the WARN's own frame was stale.
+        # Frames above the WARN's own are stale.
         functions = functions[functions.index(functions[0], 1) :]
     if (
         not functions
         and kind == "oops"
-        and sure
-        and role_of(sure[0].function) not in ("report", "trap", "interrupt")
+        and trusted
+        and role_of(trusted[0].function) not in ("report", "trap", "interrupt")
     ):
-        functions = (sure[0].function,)  # plumbing too can be where it failed
-    return functions[:_MOST_FUNCTIONS], guessed, whole, _infer_kind(kind, sure)
+        functions = (trusted[0].function,)  # a generic function can be the fault site too
+    return functions[:_MAX_FUNCTIONS], guessed, whole, _infer_kind(kind, trusted)
 
 
 def _starts_in_interrupt(frames: list[Frame]) -> bool:
@@ -78,7 +78,7 @@ def _starts_in_interrupt(frames: list[Frame]) -> bool:
 
 
 def _below_reporter(kind: str, frames: list[Frame]) -> list[Frame]:
-    """Without the interrupt or trap that noticed the trouble, whatever drivers it ran through."""
+    """Drops the frames of the interrupt or trap that detected the problem, including any drivers in it."""
     if kind not in (*LOCKUPS, "backtrace", "panic", "oops", "bug"):
         return frames
     roles = [role_of(frame.function) for frame in frames]
@@ -93,7 +93,7 @@ def _below_reporter(kind: str, frames: list[Frame]) -> list[Frame]:
 
 
 def _informative(kind: str, frames: Sequence[Frame]) -> tuple[str, ...]:
-    """Down to the interrupt's entry, if any. Only a stuck CPU's fault lies in what was interrupted."""
+    """Returns informative functions down to an interrupt entry. Only a stuck CPU's fault lies below it."""
     functions: list[str] = []
     for frame in frames:
         if role_of(frame.function) == "interrupt" and (functions or kind in ("oops", "bug", "warning")):
@@ -107,8 +107,8 @@ def _infer_kind(kind: str, frames: Sequence[Frame]) -> str:
     if kind not in ("backtrace", "panic"):
         return kind
     present = {frame.function for frame in frames}
-    for inferred_kind, signs in _KIND_BY_FUNCTION:
-        if present.intersection(signs):
+    for inferred_kind, typical_functions in _KIND_BY_FUNCTION:
+        if present.intersection(typical_functions):
             return inferred_kind
     if kind == "backtrace" and frames and role_of(frames[0].function) == "waiting":
         return "hung-task"
@@ -117,9 +117,9 @@ def _infer_kind(kind: str, frames: Sequence[Frame]) -> str:
 
 def signature_text(signature: Signature) -> str:
     parts = [name for name in signature.names if not name.startswith(_NOT_IDENTIFYING)]
-    if signature.kind == "oom":  # whoever asks for memory last is a bystander, unless it asks for much
-        wants_little = "order=0" in parts or "scope=cgroup" in parts
-        return " | ".join((signature.kind, *signature.functions[: 0 if wants_little else 3], *parts))
+    if signature.kind == "oom":  # the allocating task is a bystander, unless its request is large
+        is_bystander = "order=0" in parts or "scope=cgroup" in parts
+        return " | ".join((signature.kind, *signature.functions[: 0 if is_bystander else 3], *parts))
     if not signature.functions:
         parts = list(signature.names) + ([" ".join(signature.words)] if signature.words else [])
     return " | ".join((signature.kind, *signature.functions[:_FINGERPRINT_FRAMES], *parts))
@@ -127,7 +127,7 @@ def signature_text(signature: Signature) -> str:
 
 def fingerprint_of(incident: Incident, signature: Signature) -> str:
     text = signature_text(signature)
-    if not signature.functions:  # nothing but plumbing, which is then all there is to tell stacks apart
+    if not signature.functions:  # only generic frames are left to tell stacks apart
         text += "".join(f" < {frame.function}" for frame in incident.frames if frame.reliable)
     digest = blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()
     return f"{FINGERPRINT_VERSION}:{digest}"
@@ -138,5 +138,5 @@ def name_of(signature: Signature, role: str) -> str | None:
 
 
 def culprit_of(signature: Signature) -> str | None:
-    """An assertion names its function even when there is no stack."""
+    """Returns the blamed function, or the one that an assertion names if there is no stack."""
     return signature.culprit or name_of(signature, "function")

@@ -1,4 +1,4 @@
-"""Where a report starts and ends, and which of its lines is the code's own remark."""
+"""Finds where a report starts and ends, and the message that the failing code printed with it."""
 
 from triage.parse.reports import Draft
 from triage.read.passages import GAP, Passage
@@ -7,7 +7,7 @@ from triage.read.regex import regex
 Span = tuple[int, int]
 STACKLESS_REACH = 1_200  # how far a report without a stack is read for its release and task
 _SAME_MOMENT = 0.1  # seconds
-_EXPLAINS_ITSELF = ("warning", "bug", "backtrace")  # kinds that print a message of their own choice
+_KINDS_WITH_MESSAGE = ("warning", "bug", "backtrace")  # kinds that print a message of their own choice
 _BOILERPLATE = (
     r"Modules linked|Hardware name|CPU[: ]|Pid: |Call [Tt]race|\[<|-*\[ ?cut|[-=]{4}|invalid opcode"
     r"|Oops|Internal error|task:|Workqueue|[RE]IP|irq event|Tainted|Kernel panic|Showing stack"
@@ -17,7 +17,7 @@ _BOILERPLATE = (
 
 def report_span(passage: Passage, draft: Draft, limits: Span, has_frames: bool) -> Span:
     start = passage.line_start(min(draft.start, draft.preamble))
-    if draft.kind in _EXPLAINS_ITSELF:
+    if draft.kind in _KINDS_WITH_MESSAGE:
         start = min(start, _line_before(passage, start))
     end = passage.line_end(max(draft.end - 1, 0), 80)
     if not draft.ended:
@@ -41,7 +41,7 @@ def _end_of_stackless(passage: Passage, end: int) -> int:
 
 
 def _line_before(passage: Passage, start: int) -> int:
-    """The start of the message before this one, which may have been wrapped."""
+    """Returns the start of the previous message, which may have been wrapped."""
     index = passage.index(start)
     if passage.starts[index] < start:  # line breaks were lost
         return max(passage.starts[index], start - 160)
@@ -64,8 +64,8 @@ def whole_lines(passage: Passage, start: int, end: int) -> Span:
 
 
 def remark_spans(passage: Passage, draft: Draft, kind: str, earliest: int) -> list[Span]:
-    """The message that the code printed with its WARN, BUG or dump_stack()."""
-    if kind not in _EXPLAINS_ITSELF:
+    """Returns the span of the message that the code printed with its WARN, BUG or dump_stack()."""
+    if kind not in _KINDS_WITH_MESSAGE:
         return []
     start = passage.line_start(draft.start, 120)
     if draft.preamble < draft.start:

@@ -1,9 +1,9 @@
-"""A few words for an incident. A hang's or an OOM's place is given as a place, not as blame."""
+"""Writes an incident's short title. For a hang or an OOM, the function is a location and is not blamed."""
 
 from triage.model import Incident, Signature
 from triage.parse.signature import culprit_of, name_of
 
-_MOST_CHARACTERS = 120
+_MAX_CHARACTERS = 120
 _BY_ADDRESS = {
     "null": "NULL pointer dereference",
     "error-pointer": "error pointer dereference",
@@ -29,7 +29,7 @@ _BY_KIND = {
 
 def title_of(incident: Incident, signature: Signature) -> str:
     title = _title(incident, signature)
-    return title if len(title) <= _MOST_CHARACTERS else title[: _MOST_CHARACTERS - 3] + "..."
+    return title if len(title) <= _MAX_CHARACTERS else title[: _MAX_CHARACTERS - 3] + "..."
 
 
 def _title(incident: Incident, signature: Signature) -> str:

@@ -1,11 +1,11 @@
-"""The words of a message, with what varies between hosts and moments masked."""
+"""Splits a message into words, masking the parts that vary between hosts and occurrences."""
 
 from functools import lru_cache
 
 from triage.read.regex import regex
 
-_MOST_WORDS = 16
-_MOST_TEMPLATE_TOKENS = 12
+_MAX_WORDS = 16
+_MAX_TEMPLATE_TOKENS = 12
 # A digit here is part of a driver's or protocol's name, where elsewhere it numbers a device.
 _NAMED_WITH_DIGITS = (
     r"(?:mlx|ext|raid|nfs|nfsv|nfsd|ipv|jbd|hfi|cxgb|bnx|tg|qla|mpt|ocfs|gfs)\d{1,2}[a-z]{0,3}"
@@ -22,7 +22,7 @@ _VARYING = (
 )
 _DEVICE = r"(sd|vd|xvd|dm|md|nvme|eth|en|wl|ib|bond|ata|veth)(?:[a-z]{1,2}\d*|[a-z]{0,3}\d\w*)"
 _NOT_DEVICES = ("end", "env", "enum", "ends")
-_TROUBLE = (
+_ERROR_WORDS = (
     r"(?i:error|fail|timeout|timed out|time out|unable|cannot|can't|couldn't|could not|corrupt|fault\b"
     r"|fatal|\bhang\b|\bhung\b|stuck|deadlock|lockup|\bfull\b|dropp|refused|reject|denied|abort|\breset"
     r"|\blost\b|invalid|illegal|wrong|\bbad\b|not respond|overflow|overrun|exceed|mismatch|unexpected"
@@ -30,11 +30,11 @@ _TROUBLE = (
     r"|crash|critical|out of|no space|nobody cared|stopped|shutting|throttl|disagrees|\btook\b|leak"
     r"|violation|missing)|rc ?= ?-\d|: -\d{1,3}$|\bXid\b"
 )
-_HEALTHY = (  # what holds a troubled word and means no trouble
+_HEALTHY = (  # harmless phrases that contain an error word
     r"(?i)default|errors=\S+|SATA link down|\b(?:no|0) errors?|failover|Oops: efitime.*|Link is Up.*"
     r"|error (?:reporting|handling|correction)"
 )
-_SPEAKER = (
+_DRIVER_PREFIX = (
     r"\[?[\w.,/-]{1,40}\]?(?: (?=\S{0,80}[\d()])\S{1,80}){0,3}: \S"  # `driver device: text`
     r"|\S{0,60}\w\(\)\)? |\[[\w: ]{2,60}\]|[A-Z]{3,} [A-Z\w]{2,12}:"
 )
@@ -51,7 +51,7 @@ def message_words(message: str) -> tuple[str, ...]:
     )
     words = [_mask(token.lower()) for token in tokens if not token[0].isdigit()]
     unrepeated = dict.fromkeys(word for word in words if len(word) > 1)
-    return tuple(unrepeated)[:_MOST_WORDS]
+    return tuple(unrepeated)[:_MAX_WORDS]
 
 
 @lru_cache(maxsize=4096)
@@ -66,8 +66,8 @@ def _mask(word: str) -> str:
 
 
 def message_template(message: str) -> str:
-    """A template that finds this message again in a long log."""
-    tokens = message.split()[:_MOST_TEMPLATE_TOKENS]
+    """Returns a template that finds this message again in a long log."""
+    tokens = message.split()[:_MAX_TEMPLATE_TOKENS]
     kept = [
         "<word>" if regex(r"[\d<>/@]|^\W*[sv]d[a-z]{1,2}\W*$").search(token) else token for token in tokens
     ]
@@ -75,9 +75,9 @@ def message_template(message: str) -> str:
 
 
 def sounds_troubled(line: str) -> bool:
-    return bool(regex(_TROUBLE).search(regex(_HEALTHY).sub("", line)))
+    return bool(regex(_ERROR_WORDS).search(regex(_HEALTHY).sub("", line)))
 
 
 def looks_like_kernel(line: str) -> bool:
-    """For a line with no prefix: drivers name themselves first, and people do not."""
-    return bool(regex(_SPEAKER).match(line)) and not regex(_PROSE).match(line)
+    """Guesses whether an unprefixed line is kernel output: drivers start with their name, people do not."""
+    return bool(regex(_DRIVER_PREFIX).match(line)) and not regex(_PROSE).match(line)

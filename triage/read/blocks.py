@@ -1,4 +1,4 @@
-"""A long log in pieces that can be parsed alone, so that memory stays flat and cores can share."""
+"""Splits a long log into blocks that parse independently, to bound memory and allow parallel work."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -15,16 +15,16 @@ LOOK_AHEAD = 160 << 10
 
 
 class Block(NamedTuple):
-    """Whole lines, with margins that overlap the neighbours. An incident belongs where it starts."""
+    """Whole lines, with margins that overlap its neighbours. A block owns the incidents that start in it."""
 
     data: bytes
     first_line: int  # the number of the first line of `data`
-    owned: range  # line numbers
+    owned: range  # line numbers, without the margins
     alone: bool = False  # this is the whole log
-    breaks: Sequence[int] = ()  # from `count_breaks`, where the maker had to count them anyway
+    breaks: Sequence[int] = ()  # from `count_breaks`, if the caller had to count them anyway
 
     def line_at(self, offset: int, known: tuple[int, int]) -> int:
-        """`known` is an earlier offset and its line, to count on from if that is nearer."""
+        """Returns the line number at `offset`. Counts from `known`, an earlier (offset, line), if near."""
         start, line = known
         if self.breaks and offset - start > _STRIDE:
             start, line = offset - offset % _STRIDE, self.first_line + self.breaks[offset // _STRIDE]
@@ -32,13 +32,13 @@ class Block(NamedTuple):
 
 
 def count_breaks(data: bytes) -> list[int]:
-    """The line breaks before each stride of the data, and last, in all of it."""
+    """Returns the number of line breaks before each stride of the data, followed by the total."""
     counts = [data.count(b"\n", start, start + _STRIDE) for start in range(0, len(data), _STRIDE)]
     return list(accumulate(counts, initial=0))
 
 
 def make_block(before: bytes, body: bytes, after: bytes, body_line: int) -> Block:
-    """From unpacked text. `body` is whole lines; the margins are cut to size here."""
+    """Builds a block from unpacked text, trimming the margins to size. `body` must be whole lines."""
     if len(before) > LOOK_BEHIND:
         margin = before[-LOOK_BEHIND:]
         before = margin.partition(b"\n")[2] or margin  # whole lines, unless it is all one
@@ -48,7 +48,7 @@ def make_block(before: bytes, body: bytes, after: bytes, body_line: int) -> Bloc
 
 
 def read_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
-    """Raises `TruncatedInputError` only after all that could be read has been yielded."""
+    """Yields a log's blocks. Raises `TruncatedInputError` only after yielding all that was readable."""
     before, body, line = b"", None, 1
     failure = None
     try:
@@ -68,16 +68,16 @@ def read_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
 
 
 def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Pieces of about `CHUNK_BYTES`. A line longer than that is broken at a space."""
-    held: list[bytes] = []
+    """Yields whole lines in pieces of about `CHUNK_BYTES`. A longer line is broken at a space."""
+    pending: list[bytes] = []
     size = line_bytes = 0
     try:
         for chunk in chunks:
-            held.append(chunk)
+            pending.append(chunk)
             size += len(chunk)
             if size < CHUNK_BYTES:
                 continue
-            data = b"".join(held)
+            data = b"".join(pending)
             cut = data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
             if cut:
                 line_bytes = 0
@@ -88,9 +88,9 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 if line_bytes + size - cut > MAX_LINE_BYTES:
                     raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
                 yield data[:cut] + b"\n"
-            held, size = [data[cut:]], size - cut
+            pending, size = [data[cut:]], size - cut
     except TruncatedInputError:
-        yield b"".join(held)
+        yield b"".join(pending)
         raise
     if size:
-        yield b"".join(held)
+        yield b"".join(pending)

@@ -1,4 +1,4 @@
-"""Wall-clock times, as loggers print them."""
+"""Parses the wall-clock times that loggers print."""
 
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -17,7 +17,7 @@ _CLOCK = r"(\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?"
 
 @lru_cache(maxsize=4096)
 def wall_seconds(printed: str, year: int = 2000) -> float | None:
-    """Seconds since 1970. Syslog prints no year, so `year` stands in; a time with no zone is UTC."""
+    """Returns seconds since 1970. `year` is for syslog, which prints none; a time with no zone is UTC."""
     if regex(r"\d{10}\.\d+").fullmatch(printed):
         return float(printed)
     clock = regex(rf"{_CLOCK}(?: ?([+-])(\d\d):?(\d\d))?").search(printed)

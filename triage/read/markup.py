@@ -26,7 +26,7 @@ def _json(text: str) -> str:
 
 
 def _escapes(text: str) -> str:
-    """Line breaks that a shipper, /dev/kmsg or rsyslog wrote as escapes."""
+    """Decodes the escapes, chiefly line breaks, that a log shipper, /dev/kmsg or rsyslog wrote."""
     text = regex(r"(?:\\r)?\\n|\\x0a|#012").sub("\n", text)
     text = regex(r"\\t|\\x09|#011").sub(" ", text)
     text = regex(r"\\u00([2-7a][0-9a-fA-F])").sub(lambda found: chr(int(found[1], 16)), text)
@@ -63,7 +63,7 @@ def _quoted_printable(text: str) -> str:
 
 
 def _html(text: str) -> str:
-    """Only HTML's own tags go: `<TASK>` and `<IRQ>` are the kernel's."""
+    """Strips only known HTML tags, since the kernel prints `<TASK>` and `<IRQ>`."""
     text = regex(r"(?i)(?:<br ?/?>|</(?:p|div|tr|li)>)\n?").sub("\n", text)
     return regex(rf"(?i)</?(?:{_TAGS})(?: [^<>]{{0,500}})?>").sub("", text)
 
@@ -91,12 +91,12 @@ def _forum_tags(text: str) -> str:
 
 
 def _backslashed(text: str) -> str:
-    """Markdown and Jira escape their own marks: `\\_\\_schedule\\+0x10`."""
+    """Removes the backslashes that Markdown and Jira add: `\\_\\_schedule\\+0x10`."""
     return regex(r"\\([-_+*#\[\]<>?!()])").sub(r"\1", text)
 
 
 def _journal_fields(text: str) -> str:
-    """`journalctl -o verbose` and `-o export` print a dozen fields around each message."""
+    """Strips the fields that `journalctl -o verbose` and `-o export` print around each message."""
     return regex(r"(?m)^(?: {4})?(?:MESSAGE=|[A-Z_]{3,40}=.*|\w{3} [\d-]{10} .*\[s=.*)").sub("", text)
 
 
@@ -105,7 +105,7 @@ def _netconsole_fragments(text: str) -> str:
 
 
 def _pstore_parts(text: str) -> str:
-    """Part1 is the newest piece of a record, so the parts are put in falling order."""
+    """Sorts the parts of each pstore record in descending order, since Part1 is the newest."""
     before, *rest = regex(r"(?m)^((?:<\d>)?\w{3,12}#\d{1,6}) Part(\d{1,4})$").split(text)
     parts = list(zip(rest[0::3], rest[1::3], rest[2::3], strict=True))
     records = {record: number for number, record in enumerate(dict.fromkeys(rest[0::3]))}
@@ -113,7 +113,7 @@ def _pstore_parts(text: str) -> str:
     return before + "".join(body if body.endswith("\n") else body + "\n" for _, _, body in parts)
 
 
-# In the order that they are undone. Each runs only on text that holds one of its signs.
+# Applied in order. Each repair runs only on text that contains one of its trigger strings.
 _REPAIRS: tuple[tuple[tuple[str, ...], Callable[[str], str]], ...] = (
     (('{"', "{\n", "{\r", '{ "', '["', "[\n", '\\n"'), _json),
     (("\\n", "\\x0a", "\\x09", "#012", "#011"), _escapes),
@@ -136,21 +136,21 @@ def plain_characters(text: str) -> str:
 
 
 def unpack(data: bytes) -> bytes:
-    """The text as the kernel and its logger wrote it, as far as that can be had."""
-    if b"\0" in data:  # what a crash leaves in a file, sometimes by the megabyte
+    """Restores the text that the kernel and its logger wrote, as far as possible."""
+    if b"\0" in data:  # a crash leaves NULs in a file, sometimes by the megabyte
         data = data.translate(None, b"\0")
     if len(data) > WHOLE_BYTES and not _looks_damaged(data):
         return data
     text = plain_characters(decode(data))
-    for signs, repair in _REPAIRS:
-        if any(sign in text for sign in signs):
+    for triggers, repair in _REPAIRS:
+        if any(trigger in text for trigger in triggers):
             text = repair(text)
     return plain_characters(text).encode("utf-8", "replace")
 
 
 def _looks_damaged(data: bytes) -> bool:
-    """Single bytes are looked for throughout, since that is nearly free; the rest, at the ends."""
+    """Searches all the data for single bytes, which is nearly free, but only its ends for the rest."""
     if any(byte in data for byte in (b"\r", b"\x1b", b"\xa0")):
         return True
     sample = decode(data[:_SAMPLE_BYTES] + data[-_SAMPLE_BYTES:])
-    return any(sign in sample for signs, _ in _REPAIRS for sign in signs) or bool(re.match(r'\s*"', sample))
+    return any(s in sample for triggers, _ in _REPAIRS for s in triggers) or bool(re.match(r'\s*"', sample))

@@ -1,4 +1,4 @@
-"""Lines without their prefixes, sorted by who printed them."""
+"""Strips line prefixes and groups the lines by emitter (file, host, thread or program)."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ from triage.read.prefixes import (
 GAP = "\f"  # a line that stands for all those left out between two windows
 _NO_PREFIX: Row = ("", "", "", "", "")
 _RELAYS = ("conman", "dmesg", "journal", "klogd", "netconsole", "qemu")  # programs that log a console
-_NOBODY = Emitter()
+_UNKNOWN_EMITTER = Emitter()
 
 
 class Passage:
@@ -47,7 +47,7 @@ class Passage:
         self.starts = list(accumulate([len(body) + 1 for body in self.bodies], initial=0))
 
     def index(self, offset: int) -> int:
-        """Which of `bodies` holds this offset."""
+        """Returns the index in `bodies` of the line that contains this offset."""
         return bisect_right(self.starts, offset, 1, len(self.bodies)) - 1
 
     def line(self, offset: int) -> int:
@@ -73,7 +73,7 @@ class Passage:
 
 
 def make_passages(windows: Iterable[tuple[int, str]]) -> list[Passage]:
-    """From stretches of a log, each with the number of its first line."""
+    """Builds passages from windows of a log, each given as (number of its first line, text)."""
     sorter = _Sorter()
     for first, text in windows:
         sorter.add_window(first, text)
@@ -87,12 +87,12 @@ class _Sorter:
         self.passages: dict[Emitter, Passage] = {}
         self._hosts: set[str] = set()
         self._window = 0
-        self._emitter = _NOBODY
-        self._asker = ""
-        self._answering: dict[str, str] = {}
+        self._emitter = _UNKNOWN_EMITTER
+        self._nmi_sender = ""
+        self._sender_by_cpu: dict[str, str] = {}
 
     def add_window(self, first: int, text: str) -> None:
-        self._window, self._emitter, self._asker, self._answering = first, _NOBODY, "", {}
+        self._window, self._emitter, self._nmi_sender, self._sender_by_cpu = first, _UNKNOWN_EMITTER, "", {}
         number, lines = first, None
         for (host, unusual), run in groupby(split_usual(text), itemgetter(HOST, QUOTE)):
             rows = list(run)
@@ -115,23 +115,23 @@ class _Sorter:
             # A line that names no emitter and no time continues the one before.
             before = self._emitter
             if any(emitter) or row[WALL]:
-                self._emitter = self._settle(emitter, row, body)
+                self._emitter = self._resolve_emitter(emitter, row, body)
             if body:
                 self._extend([body], [number], [row])
             if self._emitter.program:  # what follows a program's line may be a pasted report
                 self._emitter = before
 
-    def _settle(self, emitter: Emitter, row: Row, body: str) -> Emitter:
+    def _resolve_emitter(self, emitter: Emitter, row: Row, body: str) -> Emitter:
         file, host, caller, program = emitter
-        if body.startswith("Sending NMI"):  # a CPU that is asked for its stack speaks for the one that asked
-            self._asker = caller
-        elif caller and self._asker and body.startswith("NMI backtrace"):
-            self._answering[caller] = self._asker
+        if body.startswith("Sending NMI"):  # the backtraces that follow belong to the sender's report
+            self._nmi_sender = caller
+        elif caller and self._nmi_sender and body.startswith("NMI backtrace"):
+            self._sender_by_cpu[caller] = self._nmi_sender
         if host:
             self._hosts.add(host)
         elif row[WALL] and body and (first_word := body.partition(" ")[0]) in self._hosts:
             host, program = first_word, "a program that gave no pid"
-        return Emitter("" if file.isdigit() else file, host, self._answering.get(caller, caller), program)
+        return Emitter("" if file.isdigit() else file, host, self._sender_by_cpu.get(caller, caller), program)
 
     def _extend(self, bodies: list[str], numbers: Iterable[int], rows: list[Row]) -> None:
         passage = self.passages.get(self._emitter)
@@ -148,7 +148,7 @@ class _Sorter:
 
 
 def _passage(emitter: Emitter) -> Passage:
-    """pdsh and clush put a node's name where grep puts a file's."""
+    """Creates an emitter's passage. pdsh and clush print a node name where grep prints a file name."""
     name = emitter.file
     is_node = "/" not in name and "." not in name and name not in ("messages", "syslog", "dmesg", "kern")
     return Passage(

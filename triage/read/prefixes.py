@@ -1,4 +1,4 @@
-"""What loggers, consoles, mail and grep put before a kernel's line. The prefixes stack in any order."""
+"""Splits off the line prefixes added by loggers, consoles, mail and grep, which stack in any order."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -33,7 +33,7 @@ _ANY_LINE = (
     rf"|<\d{{1,3}}>(?:1 )?|<d>|kern *: ?\w+ *:|\[ *[+<] *{_UPTIME}>?\]|({_UPTIME})\]|>"
     r")){0,12}(.*)"
 )
-# Syslog and dmesg as they are usually written, which is ten times quicker to read.
+# Syslog and dmesg as they are usually written, which is ten times faster to match.
 _USUAL_PREFIX = (
     r"(?a)(?:([A-Z][a-z][a-z] .. ..:..:..|\d{4}-..-..T[\d:.+Z-]{8,24}+) ([\w.-]{1,255}+) kernel: "
     rf"|(?=\[ {{0,8}}{_UPTIME}\] ))(?:\[ *+([0-9]{{1,10}}+\.[0-9]{{3,9}}+)\] |)"
@@ -50,7 +50,7 @@ WALL, HOST, UPTIME, BODY, QUOTE = range(5)
 
 
 class Emitter(NamedTuple):
-    """Who printed a line, as far as its prefixes say."""
+    """The source of a line, according to its prefixes."""
 
     file: str = ""
     host: str = ""
@@ -59,12 +59,12 @@ class Emitter(NamedTuple):
 
 
 def split_usual(text: str) -> list[Row]:
-    """A row for each line. An unusual line is whole in the row's last field, and the rest are empty."""
+    """Returns a row for each line. A line in an unusual format goes, unsplit, in the last field only."""
     return regex(_USUAL_LINE).findall(text if text.endswith("\n") else text + "\n")
 
 
 def is_machine_written(sample: str) -> bool:
-    """Whether every line has a logger's prefix, so that none was wrapped."""
+    """Returns whether every line has a logger's prefix, which shows that none was wrapped."""
     return not regex(
         r"\n(?![A-Z][a-z][a-z] [ \d]\d \d\d:|\d{4}-\d\d-\d\d[T ]|(?:<\d>)?\[[ \w])(?=.{20})"
     ).search(sample)
@@ -75,7 +75,7 @@ def has_inner_prefix(text: str) -> bool:
 
 
 def split_any(line: str) -> Iterator[tuple[Row, Emitter]]:
-    """One row, or several where a one-line field has dropped the line breaks."""
+    """Yields one row for a line, or several if a single-line text field has joined lines together."""
     row, emitter = _split(line)
     if len(row[BODY]) <= _LONGEST_LINE and not has_inner_prefix(row[BODY]):
         yield row, emitter

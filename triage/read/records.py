@@ -1,4 +1,4 @@
-"""Logs held in JSON: journalctl's records, log shippers' fields and chat exports."""
+"""Extracts log text from JSON: journalctl records, log shippers' fields and chat exports."""
 
 import json
 import time
@@ -16,7 +16,7 @@ _MAX_DEPTH = 32
 def json_to_lines(text: str) -> str:
     """Replaces each JSON value that starts a line by the log text in it. Other text stays."""
     decoder = json.JSONDecoder(strict=False)
-    pieces, done, wasted = [], 0, 0
+    pieces, done, failures = [], 0, 0
     for start in regex(
         r'(?m)^[ \x1e]{0,8}(?:data: )?(?=\{\s{0,40}"|\[\s{0,40}[{"]|"[^\n]{0,400}?\\n)'
     ).finditer(text):
@@ -25,8 +25,8 @@ def json_to_lines(text: str) -> str:
         try:
             value, end = decoder.raw_decode(text, start.end())
         except (ValueError, RecursionError):
-            # Each failure may have read to the end, so only so many are allowed.
-            if (wasted := wasted + 1) > 50:
+            # Each failure may have read to the end, so their number is capped.
+            if (failures := failures + 1) > 50:
                 break
             continue
         pieces += [text[done : start.start()], "\n".join(_lines(value, True, 0))]
