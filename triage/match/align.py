@@ -1,4 +1,4 @@
-"""Lines two stacks up, top to bottom, forgiving inlined and renamed functions."""
+"""Aligns two stacks from top to bottom, allowing for inlined and renamed functions."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -42,7 +42,7 @@ def _frequencies() -> dict[str, int]:
 
 
 def rarity(function: str) -> float:
-    """1 for a function that few bugs run through, down to 0 for plumbing."""
+    """Returns a weight from 1, for a function in few bugs' stacks, down to 0 for generic infrastructure."""
     role = role_of(function)
     if role != ORDINARY:
         return _COMMON_WEIGHT if role == COMMON else 0.0
@@ -53,12 +53,12 @@ def rarity(function: str) -> float:
 
 
 def bare(function: str) -> str:
-    """`__f` is the body of `f`, and one or the other shows, by what was inlined."""
+    """Strips leading underscores: `__f` is the body of `f`, and inlining decides which one shows."""
     return function.lstrip("_")
 
 
 def is_renamed(first: str, second: str) -> bool:
-    """One name is the other with a word added, such as `_locked` or `_impl`, or with `page` as `folio`."""
+    """Returns whether two names differ only by an added word (`_locked`) or a synonym (`page`, `folio`)."""
     short, long = sorted(
         ([_SYNONYMS.get(w, w) for w in bare(name).split("_")] for name in (first, second)), key=len
     )
@@ -86,7 +86,7 @@ def align(ours: Sequence[str], theirs: Sequence[str]) -> Alignment:
 
 
 def _shared(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int, int]]:
-    """The longest common subsequence, preferring exact names and the top of the stack."""
+    """Returns the longest common subsequence, preferring exact names and the top of the stack."""
     columns: dict[str, list[int]] = {}
     for column, function in enumerate(theirs):
         columns.setdefault(bare(function), []).append(column)
@@ -105,7 +105,7 @@ def _shared(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int, int]]
 def _with_renames(
     ours: Sequence[str], theirs: Sequence[str], shared: list[tuple[int, int]]
 ) -> Iterator[tuple[int, int]]:
-    """A rename is believed only in the place where the old name would have been."""
+    """Adds renamed pairs to the shared ones, but only where the old name would have been."""
     mine = other = 0
     for row, column in (*shared, (len(ours), len(theirs))):
         while shared and mine < row and other < column and is_renamed(ours[mine], theirs[other]):

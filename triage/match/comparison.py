@@ -1,4 +1,4 @@
-"""Whether two logs show the same bug."""
+"""Decides whether two logs show the same bug."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from triage.match.samples import judge_sample
 from triage.match.verdicts import banded
 from triage.model import Evidence, Finding, Report
 
-_MOST_FINDINGS = 20
+_MAX_FINDINGS = 20
 
 
 class Likeness(NamedTuple):
@@ -21,7 +21,7 @@ class Likeness(NamedTuple):
 
 
 def compare_reports(first: Report, second: Report) -> Likeness:
-    """Of the closest pair of incidents. Fallout and stray messages are compared only for lack of better."""
+    """Compares the closest pair of incidents. Skips fallout, and uses lone messages only as a last resort."""
     pairs = (
         _compare(ours, theirs) for ours in _causes(first, "first") for theirs in _causes(second, "second")
     )
@@ -32,7 +32,7 @@ def _causes(report: Report, which: str) -> list[Finding]:
     causes = [finding for n in report.story if (finding := report.findings[n]).fallout_of is None]
     if not causes:
         raise InputError(f"the {which} log holds no kernel incident to compare")
-    return ([finding for finding in causes if finding.incident.kind != "message"] or causes)[:_MOST_FINDINGS]
+    return ([finding for finding in causes if finding.incident.kind != "message"] or causes)[:_MAX_FINDINGS]
 
 
 def _compare(first: Finding, second: Finding) -> Likeness:

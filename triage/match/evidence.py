@@ -1,4 +1,4 @@
-"""What speaks for and against two signatures being one bug, as numbers and in words."""
+"""Computes the evidence for and against two signatures being one bug, as features and as text."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,10 +8,10 @@ from triage.match.kinds import DIFFERENT, FAULTS, SAME, compare_kinds
 from triage.model import Evidence, Signature
 from triage.parse.roles import ORDINARY, distinctive, role_of
 
-_FADE = 0.88  # each step away from the culprit
+_DECAY = 0.88  # weight kept at each step away from the culprit
 _RENAMED = 0.6
 _ONE_FRAME_LOST = 0.4  # a paste that starts at the culprit's caller
-# How much an equal name says. A different one always counts against.
+# The weight of an equal name. A different one always counts against.
 _NAME_WEIGHTS = {
     "expr": 1.5,
     "function": 1.0,
@@ -46,8 +46,8 @@ class Features(NamedTuple):
     """The model's inputs. Each is 0 where there is no evidence either way."""
 
     agreed: float  # shared frames, by rarity and nearness to the culprit
-    agreed_before_fork: float  # the same without fading, down to where the stacks part
-    fork: float  # they part; the nearer the culprit, the larger
+    agreed_before_fork: float  # the same without decay, down to where the stacks diverge
+    fork: float  # the stacks diverge; the nearer the culprit, the larger
     unshared: float  # frames that one side lacks where the other has the stack
     same_fault_site: float
     same_culprit: float
@@ -98,7 +98,7 @@ def _compare_stacks(
             notes.append(Evidence("only one of the two has a stack", None))
         return 0, 0, 0, 0, 0, 0, 0
     guessed = ours.guessed or theirs.guessed
-    if guessed and not alignment.pairs:  # a few stale addresses say nothing either way
+    if guessed and not alignment.pairs:  # a few stale addresses are no evidence either way
         return 0, 0, 0, 0, 0, 0, 0
     agreed = before_fork = fork = unshared = 0.0
     for number, gap in enumerate(alignment.gaps):
@@ -113,7 +113,7 @@ def _compare_stacks(
         if number < len(alignment.pairs):
             first, second = alignment.pairs[number]
             weight = rarity(first) * (1 if bare(first) == bare(second) else _RENAMED)
-            agreed += weight * _FADE**number
+            agreed += weight * _DECAY**number
             # Generic layers are often five frames deep, and are no better evidence for that.
             before_fork += 0 if fork else weight if role_of(first) == ORDINARY else weight / 2
     same, other_culprit = _compare_culprits(alignment, ours, theirs, notes)
@@ -167,7 +167,7 @@ def _compare_names(ours: Signature, theirs: Signature, notes: list[Evidence]) ->
 
 
 def word_similarity(ours: Sequence[str], theirs: Sequence[str]) -> float:
-    """0 to 1. Shared words count by length; a message may gain words, or be cut, and still be the same."""
+    """Returns 0 to 1, weighting shared words by length and tolerating added words or a cut message."""
     if not ours or not theirs:
         return 0.0
     shared = sum(min(len(word), 10) for word in ours if any(_same_word(word, other) for other in theirs))
@@ -176,12 +176,12 @@ def word_similarity(ours: Sequence[str], theirs: Sequence[str]) -> float:
 
 
 def _same_word(first: str, second: str) -> bool:
-    """`corrected` is `correctable`, but `uncorrected` is not, nor is one function another."""
+    """Matches long plain words by stem: `corrected` and `correctable`, not `uncorrected` or functions."""
     return first == second or (len(first) > 7 and first[:7] == second[:7] and (first + second).isalpha())
 
 
 def contradicts(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """The messages differ in a word that changes their meaning: a function, a driver, a severity."""
+    """Returns whether messages differ in a word that changes the meaning: a function, driver or severity."""
     only_mine, only_other = set(ours) - set(theirs), set(theirs) - set(ours)
     for group in (("ce", "ue"), ("up", "down"), ("fatal", "corrected"), ("fatal", "correctable")):
         if any(a in only_mine and b in only_other for a in group for b in group):
@@ -202,5 +202,5 @@ def _compare_words(ours: Signature, theirs: Signature, notes: list[Evidence]) ->
         return 0, 1 - min(similarity, 0.5)
     alike = "the message is the same" if similarity == 1 else f"the messages are {similarity:.0%} alike"
     notes.append(Evidence(f"{alike}, numbers aside"))
-    # A message of two or three words says little, however well it agrees.
+    # A message of two or three words is weak evidence, however well it agrees.
     return similarity * min(min(len(ours.words), len(theirs.words)) / 4, 1), 0

@@ -1,4 +1,4 @@
-"""How far one pattern or sample bears out an entry."""
+"""The result of matching an incident against one pattern or sample of an entry."""
 
 from typing import NamedTuple
 

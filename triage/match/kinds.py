@@ -1,10 +1,10 @@
-"""Which kinds of incident one bug can show as."""
+"""Decides whether two kinds of incident can come from the same bug."""
 
 from triage.parse.signature import LOCKUPS
 
 SAME, COMPATIBLE, DIFFERENT = "same", "compatible", "different"
 FAULTS = ("oops", "bug", "warning", "assertion")  # the code fails at one exact place
-_OPEN = ("backtrace", "message")  # no headline, so no evidence either way
+_NO_HEADLINE = ("backtrace", "message")  # no evidence either way
 _FAMILIES = (
     LOCKUPS,
     ("oops", "bug"),  # a bad pointer faults, or a debug check sees it first
@@ -16,7 +16,7 @@ _FAMILIES = (
 
 
 def compare_kinds(first: str, second: str) -> str:
-    if first in _OPEN or second in _OPEN:
+    if first in _NO_HEADLINE or second in _NO_HEADLINE:
         return COMPATIBLE
     if first == second:
         return SAME

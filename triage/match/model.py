@@ -1,4 +1,4 @@
-"""The chance that two signatures are one bug, from exported weights. `tools.training` makes them."""
+"""Estimates the probability that two signatures are one bug, with weights from `tools.training`."""
 
 import json
 from collections.abc import Sequence

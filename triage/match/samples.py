@@ -1,4 +1,4 @@
-"""Judges an incident by a log that an entry has seen."""
+"""Judges an incident against a sample log stored in an entry."""
 
 from triage.match.evidence import compare_signatures
 from triage.match.judged import KNOWN, LIKELY, RELATED, Judged
@@ -11,17 +11,17 @@ _VETO_BELOW = 0.8
 
 
 def model_level(chance: float) -> int:
-    """The verdict if the model alone decided."""
+    """Returns the verdict level that the model alone would give."""
     return next((level for level, least in _CHANCE_FOR.items() if chance >= least), RELATED)
 
 
 def combined_level(by_rules: int, chance: float) -> int:
-    """The rules decide, and the model may withhold `known`. docs/matching.md compares the three."""
+    """Returns the rules' level, but lets the model veto `known`. docs/matching.md compares the options."""
     return min(by_rules, LIKELY) if chance < _VETO_BELOW else by_rules
 
 
 def judge_sample(incident: Incident, ours: Signature, theirs: Signature) -> tuple[Judged, float]:
-    """The level that the evidence bears, and the model's chance that the two are one bug."""
+    """Returns the judgement and the model's probability that the two signatures are one bug."""
     features, alignment, notes = compare_signatures(ours, theirs)
     chance = shipped_model().chance(features)
     by_rules = rule_level(features, ours, theirs)

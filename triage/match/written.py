@@ -1,4 +1,4 @@
-"""Judges an incident by a pattern that someone wrote. See docs/writing-entries.md."""
+"""Judges an incident against an entry's written pattern. See docs/writing-entries.md."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,8 +25,8 @@ _FACT_LABELS = {
     "oom_cause": "kind of shortage",
     "address_class": "kind of address",
 }
-_MOST_QUOTED = 80
-_FACT_WORTH = 24  # in characters of template text, to rank patterns that all hold
+_MAX_QUOTED = 80
+_FACT_SPECIFICITY = 24  # in characters of template text, to rank patterns that all hold
 
 
 def judge_pattern(pattern: Pattern, is_bug: bool, incident: Incident, signature: Signature) -> Judged | None:
@@ -38,21 +38,21 @@ def judge_pattern(pattern: Pattern, is_bug: bool, incident: Incident, signature:
         _judge_release(pattern, incident),
         judge_stack(pattern, is_bug, incident, signature),
     ]
-    held = [part for part in parts if part]
-    if len(held) < len(parts):
+    matched = [part for part in parts if part]
+    if len(matched) < len(parts):
         return None
-    level = min(min(part.level for part in held), VERDICTS.index(pattern.at_most))
+    level = min(min(part.level for part in matched), VERDICTS.index(pattern.at_most))
     if not incident.kernel and pattern.kernel:  # the release is what marks such a bug
         level = min(level - 1, LIKELY if pattern.stack or pattern.messages else RELATED)
-    evidence = [item for part in reversed(held) for item in part.evidence]
-    if not is_bug and _may_be_passing_through(pattern, signature):
+    evidence = [item for part in reversed(matched) for item in part.evidence]
+    if not is_bug and _may_be_healthy_task(pattern, signature):
         level = min(level, LIKELY if incident.facts.get("state", "D") in "DR" else RELATED)
         evidence.append(Evidence("healthy tasks pass here too, so this one may not be stuck", None))
     if pattern.at_most != "known":
         evidence.append(Evidence("other problems look the same, so this alone cannot settle it", None))
     if level <= UNKNOWN:
         return None
-    return Judged(level, sum(part.specificity for part in held), tuple(evidence), held[-1].alignment)
+    return Judged(level, sum(part.specificity for part in matched), tuple(evidence), matched[-1].alignment)
 
 
 def _kind_fits(pattern: Pattern, signature: Signature) -> bool:
@@ -63,16 +63,16 @@ def _kind_fits(pattern: Pattern, signature: Signature) -> bool:
     return any(compare_kinds(signature.inferred_kind, kind) != DIFFERENT for kind in pattern.kind)
 
 
-def _may_be_passing_through(pattern: Pattern, signature: Signature) -> bool:
-    """A stack that someone sampled, against a pattern of being stuck that has nothing else to go on."""
+def _may_be_healthy_task(pattern: Pattern, signature: Signature) -> bool:
+    """Returns whether this is a sampled stack, matched to a hang pattern that requires no message."""
     stuck = ("hung-task", *LOCKUPS)
     sampled = signature.kind == "backtrace" and signature.inferred_kind in ("backtrace", "hung-task")
-    of_stuck = (
+    describes_hang = (
         all(kind in stuck for kind in pattern.kind)
         if pattern.kind
         else signature.inferred_kind == "hung-task"
     )
-    return sampled and of_stuck and not pattern.messages and not pattern.requires
+    return sampled and describes_hang and not pattern.messages and not pattern.requires
 
 
 def _is_excluded(pattern: Pattern, incident: Incident) -> bool:
@@ -84,7 +84,7 @@ def _is_excluded(pattern: Pattern, incident: Incident) -> bool:
 
 
 def _quote(message: TemplateHit, relation: str) -> Evidence:
-    text = message.text if len(message.text) <= _MOST_QUOTED else message.text[: _MOST_QUOTED - 3] + "..."
+    text = message.text if len(message.text) <= _MAX_QUOTED else message.text[: _MAX_QUOTED - 3] + "..."
     return Evidence(f'"{text}" {relation}', True, (message.line,))
 
 
@@ -149,9 +149,9 @@ def _judge_facts(pattern: Pattern, incident: Incident) -> Judged | None:
     shown = len(pattern.facts) - missing
     nothing_else = not (shown or pattern.stack or pattern.messages or pattern.requires)
     level = UNKNOWN if nothing_else else max(KNOWN - missing, RELATED)
-    if pattern.facts and not shown:  # the facts were to tell this from its neighbours, and none is here
+    if pattern.facts and not shown:  # the log has none of the facts that set this entry apart
         level = min(level, LIKELY if pattern.stack or pattern.messages else RELATED)
-    return Judged(level, _FACT_WORTH * shown, tuple(evidence))
+    return Judged(level, _FACT_SPECIFICITY * shown, tuple(evidence))
 
 
 def _judge_release(pattern: Pattern, incident: Incident) -> Judged | None:
@@ -164,7 +164,7 @@ def _judge_release(pattern: Pattern, incident: Incident) -> Judged | None:
         doubt = Evidence(f"{incident.kernel} is a vendor's build on an affected base", None)
         return Judged(LIKELY, 0, (doubt,))
     return (
-        Judged(KNOWN, 2 * _FACT_WORTH, (Evidence(f"{incident.kernel} is an affected release"),))
+        Judged(KNOWN, 2 * _FACT_SPECIFICITY, (Evidence(f"{incident.kernel} is an affected release"),))
         if within
         else None
     )

@@ -9,8 +9,8 @@ from triage.parse.roles import distinctive, is_informative
 from triage.parse.signature import LOCKUPS
 
 _NEAR_THE_TOP = 6  # informative frames, for a condition
-_MOST_FRAMES = 64
-_FRAME_WORTH = 14  # in characters of template text, to rank patterns that all hold
+_MAX_FRAMES = 64
+_FRAME_SPECIFICITY = 14  # in characters of template text, to rank patterns that all hold
 
 
 def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: Signature) -> Judged | None:
@@ -18,7 +18,7 @@ def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: S
         return Judged(KNOWN, 0, ())
     # An author may name a lock or an allocator, which signatures leave out.
     wanted = {bare(function) for function in pattern.stack}
-    counted = [frame for frame in incident.frames[:_MOST_FRAMES] if frame.reliable or signature.guessed]
+    counted = [frame for frame in incident.frames[:_MAX_FRAMES] if frame.reliable or signature.guessed]
     ours = [
         frame.function
         for frame in counted
@@ -27,10 +27,10 @@ def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: S
     ]
     alignment = align(ours, pattern.stack)
     if not alignment.pairs:
-        said = pattern.messages and not signature.functions
+        message_only = pattern.messages and not signature.functions
         return (
             Judged(RELATED, 0, (Evidence("the paste lacks the stack that would confirm it", None),))
-            if said
+            if message_only
             else None
         )
     level, against = _stack_level(alignment, is_bug, signature)
@@ -47,7 +47,9 @@ def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: S
         if total > 1
         else f"the stack runs through {pattern.stack[0]}"
     )
-    return Judged(level, _FRAME_WORTH * shared, (Evidence(text, True, lines), *against), alignment.rows())
+    return Judged(
+        level, _FRAME_SPECIFICITY * shared, (Evidence(text, True, lines), *against), alignment.rows()
+    )
 
 
 def _is_a_lead(alignment: Alignment) -> bool:
@@ -57,7 +59,7 @@ def _is_a_lead(alignment: Alignment) -> bool:
 
 
 def _stack_level(alignment: Alignment, is_bug: bool, signature: Signature) -> tuple[int, list[Evidence]]:
-    """Each difference caps the level; the evidence says which."""
+    """Returns the level, which each difference between the stacks caps, and evidence naming them."""
     top, *middle, bottom = alignment.gaps
     shared = len(alignment.pairs)
     total = shared + sum(len(gap.theirs) for gap in alignment.gaps)

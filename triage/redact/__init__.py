@@ -1,4 +1,4 @@
-"""Swaps hosts, addresses, NIDs and user names for consistent stand-ins."""
+"""Replaces hosts, addresses, NIDs and user names with consistent placeholders."""
 
 from triage.redact.redactor import Redactor, redact
 

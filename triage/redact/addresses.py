@@ -1,4 +1,4 @@
-"""Tells network addresses from the versions, times and register dumps that look like them."""
+"""Distinguishes network addresses from the versions, times and register dumps that look like them."""
 
 import ipaddress
 import re
@@ -29,7 +29,7 @@ _CONTEXT = 60
 
 
 def is_ipv4(match: re.Match[str]) -> bool:
-    """Whether four numbers name a machine. Loopback, broadcast and netmasks name none."""
+    """Returns whether a dotted quad identifies a machine. Loopback, broadcast and netmasks do not."""
     text, octets = match.string, match[0].split(".")
     if any(int(octet) > 255 or octet != str(int(octet)) for octet in octets):
         return False
@@ -50,8 +50,8 @@ def is_ipv4(match: re.Match[str]) -> bool:
     if int(octets[0]) >= 10:
         return "Hardware name:" not in before
     # 2.6.32.12 and 8.8.8.8 have one shape, so only the words around them can tell.
-    said_so = _AFTER_ADDRESS_WORD.search(before[-20:]) and not _ABOUT_VERSIONS.search(before)
-    return bool(said_so or re.match(r":[\d/]| port ", after))
+    introduced = _AFTER_ADDRESS_WORD.search(before[-20:]) and not _ABOUT_VERSIONS.search(before)
+    return bool(introduced or re.match(r":[\d/]| port ", after))
 
 
 def _is_range(before: str) -> bool:
@@ -59,7 +59,7 @@ def _is_range(before: str) -> bool:
 
 
 def ipv6_in(candidate: str) -> str:
-    """The address with which `candidate` starts, leaving a port or a colon after it; or ""."""
+    """Returns the address that `candidate` starts with, without a trailing port or colon, or else ""."""
     for text in (candidate, candidate.rpartition(":")[0]):
         try:
             address = ipaddress.IPv6Address(text)

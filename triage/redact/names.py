@@ -1,4 +1,4 @@
-"""Where logs and tickets name hosts and people."""
+"""Patterns that find host and user names in logs and tickets."""
 
 import re
 
@@ -8,7 +8,7 @@ _USER = r"(?P<user>[A-Za-z_][\w.-]{0,63})"
 _PROMPT = rf"(?<![\w.-]){_USER}@{_HOST}(?::[~/]\S{{0,200}} ?| \S{{1,200}}\])"
 _TAG = r"(?:kernel|vmunix|sudo|su|sshd|systemd|[\w./-]{1,48}\[\d+\])"
 
-# Each has a group `host`, `user` or both. The text before each pattern must be there for it to be tried.
+# Each has a group `host`, `user` or both. A pattern is tried only if the text contains its hint.
 PLACES = tuple(
     (hint, re.compile(pattern, re.MULTILINE))
     for hint, pattern in (

@@ -1,4 +1,4 @@
-"""Gives each host, address and person one stand-in, of the same shape, so that a log still reads the same."""
+"""Replaces each host, address and person with one placeholder of the same shape, so a log still parses."""
 
 import ipaddress
 import re
@@ -17,7 +17,7 @@ _SHAPES: dict[str, Callable[[int], str]] = {
     "nid": lambda number: str(9_000_000 + number),
     "iscsi": "iqn.2000-01.example:name{}".format,
 }
-_STAND_IN = re.compile(
+_PLACEHOLDER = re.compile(
     r"\b(?:(?:host|user)\d+|198\.1[89]\.\d+\.\d+|2001:db8::[0-9a-f:]*[0-9a-f]|9\d{6}(?=@)"
     r"|iqn\.2000-01\.example:name\d+)\b"
 )
@@ -25,10 +25,10 @@ _TOKEN = re.compile(r"\w(?:[\w.-]{0,252}\w)?")
 
 
 class Redactor:
-    """Stand-ins are consistent across the texts that one instance sees. Redacting twice changes nothing."""
+    """Keeps placeholders consistent across the texts it sees. Redacting twice changes nothing."""
 
     def __init__(self, hosts: Iterable[str] = (), users: Iterable[str] = ()) -> None:
-        self._stand_ins: dict[tuple[str, str], str] = {}
+        self._placeholders: dict[tuple[str, str], str] = {}
         self._numbers: Counter[str] = Counter()
         self._reserved: set[str] = set()
         self._names: dict[str, str] = {}  # in lower case, each with its kind
@@ -38,12 +38,12 @@ class Redactor:
 
     @property
     def swapped(self) -> Counter[str]:
-        """How many different values of each kind have been replaced."""
-        return Counter(kind for kind, _ in self._stand_ins)
+        """Counts the distinct values of each kind that have been replaced."""
+        return Counter(kind for kind, _ in self._placeholders)
 
     def learn(self, text: str) -> None:
-        """Notes the names in a text, so that they are also found where nothing marks them as names."""
-        self._reserved.update(_STAND_IN.findall(text))
+        """Records the names in a text, so that they are also replaced where nothing marks them as names."""
+        self._reserved.update(_PLACEHOLDER.findall(text))
         for hint, pattern in names.PLACES:
             if hint in text:
                 for match in pattern.finditer(text):
@@ -81,14 +81,14 @@ class Redactor:
             self._note(kind, name.partition(".")[0])
 
     def _swap(self, kind: str, value: str) -> str:
-        if _STAND_IN.fullmatch(value) or (kind == "nid" and _STAND_IN.match(f"{value}@")):
+        if _PLACEHOLDER.fullmatch(value) or (kind == "nid" and _PLACEHOLDER.match(f"{value}@")):
             return value
         key = (kind, value.lower())
-        while key not in self._stand_ins:
+        while key not in self._placeholders:
             self._numbers[kind] += 1
-            if (stand_in := _SHAPES[kind](self._numbers[kind])) not in self._reserved:
-                self._stand_ins[key] = stand_in
-        return self._stand_ins[key]
+            if (placeholder := _SHAPES[kind](self._numbers[kind])) not in self._reserved:
+                self._placeholders[key] = placeholder
+        return self._placeholders[key]
 
     def _name(self, kind: str, name: str) -> str:
         if kind == "host" and "." in name:
@@ -111,7 +111,7 @@ class Redactor:
         return _TOKEN.sub(lambda match: self._bare_name(match, bool(kernel)), line)
 
     def _bare_name(self, match: re.Match[str], in_kernel_line: bool) -> str:
-        """`oss12-ib0` holds the host `oss12`, but `5.15.0-1-zeus` and `zeus_probe` do not hold `zeus`."""
+        """Replaces a known name in a token: `oss12-ib0`, but not `zeus` in `5.15.0-1-zeus` or `zeus_probe`."""
         name = token = match[0]
         while name.lower() not in self._names:
             name = name[: max(name.rfind("-"), name.rfind("."), 0)]
@@ -144,7 +144,7 @@ class Redactor:
         return f"{user}@{self._name('host', domain) if domain.lower() in self._names else 'example.com'}"
 
     def _hardware_address(self, match: re.Match[str]) -> str:
-        """02 starts an address that no maker was given."""
+        """Replaces a hardware address with one that starts with 02, which no vendor is assigned."""
         separator = match[1]
         octets = match[0].split(separator)
         if not addresses.is_hardware_address(match[0]) or octets[:3] == ["02", "00", "00"]:
@@ -172,7 +172,7 @@ def _is_public(domain: str) -> bool:
 
 
 def _is_private(kind: str, name: str) -> bool:
-    if not re.search("[a-z]", name) or _STAND_IN.fullmatch(name):
+    if not re.search("[a-z]", name) or _PLACEHOLDER.fullmatch(name):
         return False
     if kind == "user":
         return name not in names.SYSTEM_ACCOUNTS

@@ -1,4 +1,4 @@
-"""Search, list and show, in the forms that `--json` prints."""
+"""Builds the `--json` output of search, list and show."""
 
 from itertools import islice
 from typing import Any

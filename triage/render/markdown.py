@@ -1,4 +1,4 @@
-"""The report as Markdown, to paste into a ticket."""
+"""Renders the report as Markdown, to paste into a ticket."""
 
 from collections.abc import Iterator, Sequence
 
@@ -48,7 +48,7 @@ def _code(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Code spans stay. Any word that a tracker would make a link, a mention or a tag becomes one."""
+    """Escapes prose, keeping code spans. Words that a tracker would turn into links or tags become code."""
     pieces = regex(r"(`[^`]+`|[^\s`]*(?:@|://|www\.|__)[^\s`]*)").split(" ".join(printable(text).split()))
     return "".join(
         f"`{piece.strip('`')}`" if number % 2 else regex(r"[\\`*\[\]<>|~&#!]|\b_|_\b").sub(r"\\\g<0>", piece)

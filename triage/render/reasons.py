@@ -1,4 +1,4 @@
-"""The working behind a verdict, for `--explain` and `triage compare`."""
+"""Renders the evidence behind a verdict, for `--explain` and `triage compare`."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -26,7 +26,7 @@ _IGNORED = {
 
 
 def with_reasons(sections: Sequence[Section], report: Report) -> list[Section]:
-    """`sections` must hold every finding, in the story's order."""
+    """Appends evidence rows to each finding's section. `sections` must hold them all, in story order."""
     findings = (report.findings[number] for number in report.story)
     return [
         section._replace(rows=[*section.rows, *finding_reasons(next(findings))])

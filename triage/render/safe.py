@@ -1,10 +1,10 @@
-"""Users' text stays text."""
+"""Makes untrusted text safe to print."""
 
 from triage.read.regex import regex
 
 
 def printable(text: str) -> str:
-    """Without terminal escapes, other control characters, or marks that reverse the text's direction."""
+    """Strips terminal escapes, other control characters and marks that reverse the text's direction."""
     if text.isprintable():
         return text
     text = regex(r"(?:\x1b\[|\x9b)[0-?]{0,32}[ -/]{0,4}[@-~]|\x1b\][^\a\x1b\n]{0,512}").sub("", text)

@@ -1,4 +1,4 @@
-"""A scan for the terminal. The page uses the same wording."""
+"""Renders a scan for the terminal. The HTML page uses the same wording."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,8 @@ from triage.scan.result import Blamed, Problem, Scan, Silent, Skew
 from triage.scan.times import clock_text, span_text, zone_text
 
 MOST_PROBLEMS = 40
-_MOST_LISTED = 8
-_MOST_NODE_SET = 400  # characters
+_MAX_LISTED = 8
+_MAX_NODE_SET = 400  # characters
 
 
 def scan_text(scan: Scan, colour: bool = False) -> str:
@@ -54,13 +54,13 @@ def headline(scan: Scan) -> str:
 
 def _overview(scan: Scan) -> Iterator[Row]:
     for label, lines in overview(scan):
-        yield from (Row(label, line) for line in lines[:_MOST_LISTED])
-        if len(lines) > _MOST_LISTED:
-            yield Row(label, f"and {len(lines) - _MOST_LISTED} more; see --json or --html")
+        yield from (Row(label, line) for line in lines[:_MAX_LISTED])
+        if len(lines) > _MAX_LISTED:
+            yield Row(label, f"and {len(lines) - _MAX_LISTED} more; see --json or --html")
 
 
 def overview(scan: Scan) -> list[tuple[str, list[str]]]:
-    """Clocks come first, since they decide how far the rest can be trusted."""
+    """Returns the summary lines by label. Clocks come first: they decide how far to trust the rest."""
     silent = {host.host for host in scan.silent}
     widespread = [blamed for blamed in scan.blamed if len(blamed.hosts) > 1] or scan.blamed[:3]
     damaged = sum(item.damaged for item in scan.unread)
@@ -137,8 +137,8 @@ def problem_rows(problem: Problem) -> Iterator[Row]:
 
 def _section(problem: Problem) -> Section:
     rows = [
-        row._replace(text=row.text[:_MOST_NODE_SET] + "... (--json has all)")
-        if row.label == "Hosts" and len(row.text) > _MOST_NODE_SET
+        row._replace(text=row.text[:_MAX_NODE_SET] + "... (--json has all)")
+        if row.label == "Hosts" and len(row.text) > _MAX_NODE_SET
         else row
         for row in problem_rows(problem)
     ]

@@ -1,4 +1,4 @@
-"""The terminal report: 80 columns, and colour only when asked."""
+"""Renders the report for a terminal: 80 columns, with optional colour."""
 
 import re
 import textwrap
@@ -44,7 +44,7 @@ def _wrap(text: str, width: int) -> list[str]:
 
 
 def _break_after_commas(text: str, width: int) -> str:
-    """A node set that is too long for a line must not break inside a number."""
+    """Breaks over-long words after commas, so that a node set never breaks inside a number."""
 
     def pieces(word: re.Match[str]) -> str:
         return "\n".join(regex(rf".{{1,{width}}}$|.{{1,{width - 1}}},|.{{1,{width}}}").findall(word[0]))
@@ -75,12 +75,12 @@ def _section(section: Section, colour: bool) -> Iterator[str]:
 
 
 def _short_link(url: str) -> str:
-    """Forges accept a commit's shortened hash."""
+    """Shortens the hash in a commit URL to 12 digits, which forges accept."""
     return regex(r"(/commit/(?:\?id=)?[0-9a-f]{12})[0-9a-f]{28}$").sub(r"\1", "".join(printable(url).split()))
 
 
 def _without_long_links(section: Section) -> Section:
-    """A broken link cannot be clicked, so one that fits no line is left to `triage show`."""
+    """Replaces links too long for a line with `triage show`, since a wrapped link cannot be clicked."""
     pointer = [Row("Source", f"triage show {section.entry_id}", CODE)] if section.entry_id else []
     rows: list[Row] = []
     for row in section.rows:

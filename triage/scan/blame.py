@@ -1,4 +1,4 @@
-"""The peers, targets and devices that a message complains of."""
+"""Extracts the peers, targets and devices that a message blames."""
 
 from functools import lru_cache
 
@@ -7,7 +7,7 @@ from triage.read.regex import regex
 
 _IP = r"\d{1,3}(?:\.\d{1,3}){3}"
 _DISK = r"(?:sd|vd|xvd|mpath)[a-z]{1,3}|nvme\d{1,3}(?:n\d{1,3})?|(?:dm-|md|drbd|rbd|nbd)\d{1,5}"
-# The kind, a sign that the text must hold, and a pattern whose group is the name.
+# The kind, a hint that the text must hold, and a pattern whose group is the name.
 _BLAMED = (
     ("peer", "@", rf"(?<![\w.])((?:{_IP}|\d{{1,8}})@(?:o2ib|tcp|gni|kfi|ptl|efa)\d{{0,3}})"),
     ("peer", "server ", r"server ([\w.:-]{1,80}) not responding"),
@@ -24,7 +24,7 @@ _BLAMED = (
 
 
 def blamed_by(incident: Incident) -> str:
-    """As `kind=name` with spaces between, which is cheap to send and store."""
+    """Returns the blamed names as space-separated `kind=name`, which is cheap to send and store."""
     said, headline = incident.message, incident.headline
     return _blamed_in(headline if said in headline else f"{said} {headline}")
 
@@ -33,8 +33,8 @@ def blamed_by(incident: Incident) -> str:
 def _blamed_in(text: str) -> str:
     names = (
         f"{kind}={name}"
-        for kind, sign, pattern in _BLAMED
-        if sign in text
+        for kind, hint, pattern in _BLAMED
+        if hint in text
         for name in regex(pattern).findall(text)
     )
     return " ".join(dict.fromkeys(names))

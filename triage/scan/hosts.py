@@ -1,4 +1,4 @@
-"""Hosts that fell silent, and hosts whose clocks are off."""
+"""Finds hosts that stopped logging, and hosts whose clocks are wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -11,10 +11,10 @@ from triage.scan.result import Silent, Skew
 
 LEAST_SILENCE = 300  # seconds
 _USUAL_GAPS = 5  # silence is this many times a host's usual gap between lines
-_LAST_WORDS = 120  # seconds between a crash and the last line
-_LEAST_LAG = 5  # seconds; less may be a relay's delay
-_LEAST_SHIFT = 30
-_LEAST_CROWD = 3
+_CRASH_TO_LAST_LINE = 120  # seconds
+_MIN_LAG = 5  # seconds; less may be a relay's delay
+_MIN_SHIFT = 30
+_MIN_HOSTS = 3
 _ACTIVITY = f"""
 SELECT node, min(wall), max(wall), count(DISTINCT CAST(wall / 60 AS INTEGER))
 FROM (SELECT node, wall FROM stamps UNION ALL SELECT node, wall FROM events)
@@ -23,7 +23,7 @@ WHERE wall <= ? AND node NOT LIKE '{NAMELESS}%' GROUP BY node
 
 
 def quiet_hosts(ledger: Ledger, until: float) -> list[tuple[Silent, bool]]:
-    """Each host whose lines end well before the others', and whether that is unusual for it."""
+    """Returns each host whose lines end well before the others', and whether that is unusual for it."""
     last_lines = list(ledger.query(_ACTIVITY, until))
     lasts = sorted(last for _, _, last, _ in last_lines)
     if len(lasts) < 2:
@@ -45,12 +45,12 @@ def silent_hosts(
     crashes: Mapping[str, tuple[float, str]],
     skews: Sequence[Skew],
 ) -> tuple[Silent, ...]:
-    """A healthy kernel may say nothing for days, so a host must have been talkative, or have crashed."""
+    """Returns quiet hosts that had logged often or had crashed. A healthy kernel may be quiet for days."""
     behind = {skew.host: -skew.seconds for skew in skews if skew.seconds < 0 and skew.lasting}
     silent = []
     for host, unusual in quiet_hosts(ledger, window[1]):
         crashed, title = crashes.get(host.host, (0.0, ""))
-        after = title if host.last - crashed <= _LAST_WORDS else ""
+        after = title if host.last - crashed <= _CRASH_TO_LAST_LINE else ""
         explained = host.quiet - behind.get(host.host, 0) < LEAST_SILENCE
         if (unusual or after) and not explained and host.last >= window[0] - LEAST_SILENCE:
             silent.append(host._replace(after=after))
@@ -58,14 +58,14 @@ def silent_hosts(
 
 
 def find_skews(ledger: Ledger, onsets: Sequence[Mapping[str, float]]) -> tuple[Skew, ...]:
-    """`onsets` has, for each problem, when each host first reported it."""
+    """Finds clock offsets. `onsets` has, for each problem, when each host first reported it."""
     skews = {skew.host: skew for skew in _shifted(onsets)}
     for node, rows in groupby(ledger.query("SELECT node, lag FROM lags ORDER BY node"), itemgetter(0)):
         skews.pop(node, None)  # the order of arrival is better evidence, either way
-        if abs(lag := median(lag for _, lag in rows)) >= _LEAST_LAG:
+        if abs(lag := median(lag for _, lag in rows)) >= _MIN_LAG:
             skews[node] = Skew(node, lag, "its lines are out of order in a log that hosts share")
     for node, value in ledger.query("SELECT node, value FROM notes WHERE subject = 'clock' ORDER BY value"):
-        if abs(int(value)) >= _LEAST_LAG:
+        if abs(int(value)) >= _MIN_LAG:
             skews.setdefault(
                 node, Skew(node, -int(value), "chronyd said so, and may since have corrected it", False)
             )
@@ -74,22 +74,22 @@ def find_skews(ledger: Ledger, onsets: Sequence[Mapping[str, float]]) -> tuple[S
 
 
 def _shifted(onsets: Sequence[Mapping[str, float]]) -> Iterator[Skew]:
-    """A host that is early or late by the same time for everything that the rest saw together."""
+    """Yields hosts that are early or late by a constant offset for problems that the rest saw together."""
     shifts: dict[str, dict[int, float]] = {}
     for times in onsets:
-        if len(times) < _LEAST_CROWD:
+        if len(times) < _MIN_HOSTS:
             continue
         middle = median(times.values())
-        if sum(abs(time - middle) < _LEAST_SHIFT for time in times.values()) > len(times) / 2:
+        if sum(abs(time - middle) < _MIN_SHIFT for time in times.values()) > len(times) / 2:
             for host, time in times.items():  # problems of one moment are one piece of evidence
                 shifts.setdefault(host, {})[int(middle // 120)] = time - middle
     for host, by_moment in shifts.items():
         shift = median(by_moment.values())
-        if abs(shift) < _LEAST_SHIFT or any(
-            abs(other - shift) > _LEAST_SHIFT / 2 for other in by_moment.values()
+        if abs(shift) < _MIN_SHIFT or any(
+            abs(other - shift) > _MIN_SHIFT / 2 for other in by_moment.values()
         ):
             continue
         if len(by_moment) > 1:
             yield Skew(host, shift, f"it saw {len(by_moment)} shared problems with this same offset")
-        elif 1 <= abs(hours := round(shift / 3600)) <= 14 and abs(shift - 3600 * hours) < _LEAST_SHIFT:
+        elif 1 <= abs(hours := round(shift / 3600)) <= 14 and abs(shift - 3600 * hours) < _MIN_SHIFT:
             yield Skew(host, shift, "it saw a shared problem whole hours apart, as in another time zone")

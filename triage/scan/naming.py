@@ -1,4 +1,4 @@
-"""What a file's path says: whether it is a log, and whose."""
+"""Infers from a file's path whether it is a log, and which host it is from."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Home(NamedTuple):
 
 
 def is_worth_reading(path: str) -> bool:
-    """A sosreport holds thousands of files, some with stacks of healthy tasks. Only its logs count."""
+    """Accepts any path but a sosreport's non-log files: there are thousands, some with healthy stacks."""
     folders = list(regex(r"(?<![^/])sosreport-[^/]+/").finditer(path))
     if not folders:
         return True
@@ -34,15 +34,15 @@ def is_worth_reading(path: str) -> bool:
 
 
 def home_of(path: str) -> Home:
-    """For lines that name no host: `node01/dmesg`, `console.node01`, or a sosreport's name."""
+    """Infers the host, for lines that name none, from `node01/dmesg`, `console.node01` or a sosreport."""
     if reports := list(regex(r"(?<![^/])sosreport-[^/]+(?=/)").finditer(path)):
         named = regex(_SOS_HOST).match(reports[-1][0])
         return Home(path[: reports[-1].end()], named[1] if named else "")
     *folders, file = path.split("/")
     stem = regex(_ROTATION).sub("", file)
     rest = regex(rf"^(?:{_LOG_WORD}(?:[._-]|$))+|(?:[._-]{_LOG_WORD})+$").sub("", stem.removesuffix(".txt"))
-    says_log = rest != stem.removesuffix(".txt")
-    if (says_log or "." not in stem) and regex(_NODE).fullmatch(rest):
+    has_log_word = rest != stem.removesuffix(".txt")
+    if (has_log_word or "." not in stem) and regex(_NODE).fullmatch(rest):
         return Home(path, rest)
     if not regex(rf"{_LOG_WORD}(?![a-z])").match(stem) or regex(r"[A-Za-z]{2}").match(rest):
         return Home(path)
@@ -53,7 +53,7 @@ def home_of(path: str) -> Home:
 
 
 def short_names(hosts: Collection[str]) -> dict[str, str]:
-    """`node1.site` is `node1` where both are seen, unless there is also a `node1.other`."""
+    """Maps `node1.site` to `node1` where both are seen, unless there is also a `node1.other`."""
     long: dict[str, list[str]] = {}
     for host in hosts:
         if "." in host and not host[0].isdigit():
@@ -62,7 +62,7 @@ def short_names(hosts: Collection[str]) -> dict[str, str]:
 
 
 def natural(name: str) -> list[tuple[int, str]]:
-    """A sort key under which node2 comes before node10."""
+    """Returns a sort key under which node2 comes before node10."""
     parts = regex(r"([0-9]+)").split(name)
     return [
         (len(part.lstrip("0")) if number % 2 else 0, part.lstrip("0")) for number, part in enumerate(parts)

@@ -1,4 +1,4 @@
-"""From paths to tasks that can run in any order, on any machine that sees the files."""
+"""Splits paths into tasks that can run in any order, on any machine that sees the files."""
 
 import os
 import stat
@@ -12,8 +12,8 @@ from triage.scan.naming import is_worth_reading
 
 SLICE_BYTES = 4 << 20
 STDIN = "-"
-_MOST_IN_BATCH = 64
-_MOST_STRIPES = 8
+_MAX_IN_BATCH = 64
+_MAX_STRIPES = 8
 _STRIPE_BYTES = 256 << 10  # of compressed data; less is not worth a second reader
 
 
@@ -60,7 +60,7 @@ class Unread(NamedTuple):
 
 
 def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Unread]]:
-    """Each file once, however many links lead to it."""
+    """Lists the files to read, each once however many links lead to it, and the unreadable ones."""
     sources: dict[tuple[int, int], Source] = {}
     unread: list[Unread] = []
     for path in dict.fromkeys(map(str, paths)):
@@ -92,14 +92,14 @@ def _walk(top: str, unread: list[Unread]) -> Iterator[str]:
 
 
 def make_tasks(sources: Sequence[Source], workers: int) -> list[Task]:
-    """The long ones first, so that no core is left to finish one alone."""
+    """Returns the tasks, long ones first, so that no core is left to finish one alone."""
     total = sum(source.size for source in sources) or 1
     long: list[Task] = []
     slices: list[Task] = []
     batches: list[list[Stripe]] = []
     room = 0
     for source in sources:
-        share = min(round(workers * source.size / total), source.size // _STRIPE_BYTES, _MOST_STRIPES)
+        share = min(round(workers * source.size / total), source.size // _STRIPE_BYTES, _MAX_STRIPES)
         if source.piped:
             long.append((Stripe(source),))
         elif source.size > SLICE_BYTES and _can_slice(source):
@@ -108,7 +108,7 @@ def make_tasks(sources: Sequence[Source], workers: int) -> list[Task]:
         elif source.size > SLICE_BYTES or (share > 1 and not _can_slice(source)):
             long += [(Stripe(source, number, max(share, 1)),) for number in range(max(share, 1))]
         else:
-            if room <= 0 or len(batches[-1]) == _MOST_IN_BATCH:
+            if room <= 0 or len(batches[-1]) == _MAX_IN_BATCH:
                 batches.append([])
                 room = min(SLICE_BYTES, total // (4 * workers) + 1)
             batches[-1].append(Stripe(source))
@@ -121,5 +121,5 @@ def _can_slice(source: Source) -> bool:
         with Path(source.path).open("rb") as file:
             head = file.read(16384)
         return is_plain_text(head) and b"\n" in head
-    except (OSError, InputError):  # whoever reads it whole will say why
+    except (OSError, InputError):  # the task that reads it whole reports the error
         return False

@@ -1,4 +1,4 @@
-"""Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
+"""Runs scan jobs in this process, on this machine's cores, or on a Dask cluster."""
 
 import os
 import signal
@@ -28,19 +28,19 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _in_turn(
-    jobs: Sequence[Job], most: int, submit: Callable[[Job], Any], finished: Callable[[set[Any]], set[Any]]
+def _run_bounded(
+    jobs: Sequence[Job], limit: int, submit: Callable[[Job], Any], finished: Callable[[set[Any]], set[Any]]
 ) -> Iterator[Outcome]:
     waiting = iter(jobs)
     running: set[Any] = set()
-    while running := running | set(map(submit, islice(waiting, most - len(running)))):
+    while running := running | set(map(submit, islice(waiting, limit - len(running)))):
         for future in finished(running):
             running.remove(future)
             yield future.result()
 
 
 def _end_with_parent() -> None:
-    """Quietly on Ctrl-C; and if the parent is killed, rather than wait for ever for its next job."""
+    """Makes a worker exit quietly on Ctrl-C, and when its parent is killed instead of waiting for ever."""
     from multiprocessing import parent_process
 
     def wait() -> None:
@@ -60,7 +60,7 @@ def on_cores(workers: int) -> Runner:
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _end_with_parent)
         try:
-            yield from _in_turn(
+            yield from _run_bounded(
                 jobs,
                 _QUEUED * workers,
                 lambda job: pool.submit(run_elsewhere, setup, job),
@@ -76,7 +76,7 @@ def on_cores(workers: int) -> Runner:
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[Runner]:
-    """The scheduler runs a lost worker's jobs again. A job only reads, so that is safe."""
+    """Yields a runner on a Dask cluster. Dask reruns a lost worker's jobs, which is safe: they only read."""
     import distributed
 
     dask: Any = distributed
@@ -106,7 +106,7 @@ def on_cluster(address: str) -> Iterator[Runner]:
             return client.submit(run_elsewhere, setup, job, pure=False)
 
         try:
-            yield from _in_turn(jobs, _QUEUED * threads(), submit, finished)
+            yield from _run_bounded(jobs, _QUEUED * threads(), submit, finished)
         except TriageError:
             raise
         except Exception as error:  # whatever a remote machine raised, such as a missing module

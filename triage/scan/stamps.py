@@ -1,4 +1,4 @@
-"""What the ordinary lines say: who was logging when, and what was left unsaid."""
+"""Reads ordinary lines for when each host was logging, clock lags and counts of skipped messages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,11 +20,11 @@ _STAMP = (
 _FIRST = re.compile(b"(" + _STAMP + b")")
 _LATER = re.compile(b"\n(" + _STAMP + rb")(?:.*+\n\1(?=kernel: ))*+")  # a run with one prefix gives one row
 _SAMPLE_EVERY, _SAMPLE_BYTES = 128 << 10, 1536
-_MOST_LAGS = 9
+_MAX_LAGS = 9
 _NEIGHBOURS = 3
-_MOST_ORDERED = 6000  # rows of a block whose order is looked at
+_MAX_ORDERED = 6000  # rows of a block whose order is looked at
 _HOST = itemgetter(4)
-_MOST_LINES_BETWEEN = 2000  # a message and its "Skipped", in a log that many hosts share
+_MAX_LINES_BETWEEN = 2000  # a message and its "Skipped", in a log that many hosts share
 _SKIPPED = re.compile(rb"Skipped (\d{1,9}) previous similar message")
 
 Row = tuple[bytes, ...]  # the whole prefix, minute, second, zone, host
@@ -46,7 +46,7 @@ class Stamps(NamedTuple):
 
 
 def sample_stamps(block: Block, exact: bool) -> Stamps:
-    """Reading every line's stamp costs as much as finding the incidents, so a long log is sampled."""
+    """Reads a block's timestamps. A long log is sampled: reading all costs as much as finding incidents."""
     data = block.data
     if exact or len(data) <= _SAMPLE_EVERY:
         exact, stretches = True, [_LATER.findall(data)]
@@ -65,10 +65,10 @@ def sample_stamps(block: Block, exact: bool) -> Stamps:
 
 
 def _lags(stretches: list[list[Row]]) -> list[tuple[str, float]]:
-    """A shared log is in order of arrival, so a stamp that is out of order shows a clock that is off."""
+    """Measures clock offsets from out-of-order timestamps, since a shared log is in order of arrival."""
     lags: dict[bytes, list[float]] = {}
     for rows in stretches:
-        runs = [(host, list(same)) for host, same in groupby(filter(_HOST, rows[:_MOST_ORDERED]), _HOST)]
+        runs = [(host, list(same)) for host, same in groupby(filter(_HOST, rows[:_MAX_ORDERED]), _HOST)]
         spans = [(host, _instant(same[0]), _instant(same[-1])) for host, same in runs]
         for at, (host, first, last) in enumerate(spans[1:-1], 1):
             # Several neighbours must agree, or one bad clock would make its neighbours look bad.
@@ -82,7 +82,7 @@ def _lags(stretches: list[list[Row]]) -> list[tuple[str, float]]:
         (host.decode(), lag)
         for host, same in lags.items()
         if orderly or len(same) >= 3
-        for lag in same[:: len(same) // _MOST_LAGS + 1]
+        for lag in same[:: len(same) // _MAX_LAGS + 1]
     ]
 
 
@@ -92,7 +92,7 @@ def _instant(row: Row) -> float:
 
 
 def skipped_after(block: Block, incidents: Sequence[Incident]) -> dict[int, int]:
-    """Lustre's count of the repeats that it did not print, by the line of the message that it follows."""
+    """Returns Lustre's "Skipped N previous similar messages" counts, by the repeated message's line."""
     messages = {
         (found.stamp.host, found.last_line): found.line
         for found in incidents
@@ -103,7 +103,7 @@ def skipped_after(block: Block, incidents: Sequence[Incident]) -> dict[int, int]
         return skipped
     for line, start, host, found in _lines_with(block, b" previous similar message", _SKIPPED):
         name = f"{host} ".encode() if host else b""
-        for earlier in range(line - 1, max(line - _MOST_LINES_BETWEEN, block.first_line - 1), -1):
+        for earlier in range(line - 1, max(line - _MAX_LINES_BETWEEN, block.first_line - 1), -1):
             end, start = start, block.data.rfind(b"\n", 0, start - 1) + 1
             if (host, earlier) in messages:
                 skipped[messages[host, earlier]] = int(found[1])

@@ -1,4 +1,4 @@
-"""One time line for logs that print their times in different ways.
+"""Puts logs that print their times in different ways on one timeline.
 
 A time here is the seconds since 1970 that a wall clock in the logs' own zone would show.
 """
@@ -25,7 +25,7 @@ class Printed(NamedTuple):
 
 
 def read_wall(wall: str) -> Printed | None:
-    """The slow part is done once for each minute."""
+    """Parses a printed time. The slow part is cached for each minute."""
     found = regex(r"(.*?\d\d:\d\d):([0-5]\d(?:[.,]\d+)?)(.*)").match(wall)
     minute = read_minute(found[1] + found[3] if found else wall)
     if not found or not minute:
@@ -49,7 +49,7 @@ def read_minute(wall: str) -> Printed | None:
 
 
 def with_year(seconds: float, latest: float) -> float:
-    """A yearless time, in the last year that does not put it after `latest`."""
+    """Moves a yearless time into the last year that does not put it after `latest`."""
     return seconds + _days_to_add(int(seconds // DAY), int(latest // DAY)) * DAY
 
 
@@ -63,7 +63,7 @@ def _days_to_add(day: int, latest_day: int) -> int:
 
 
 class Bound(NamedTuple):
-    """What --since or --until said. It becomes a time once the logs' year and zone are known."""
+    """A --since or --until value. It resolves to a time once the logs' year and zone are known."""
 
     printed: Printed
     width: int = 0  # `--until 2025-03-09` takes in all of that day

@@ -1,1 +1,1 @@
-"""A site's own knowledge: importing, teaching and sightings."""
+"""Manages a site's own database: imports, confirmed and rejected logs, and sightings."""

@@ -50,7 +50,7 @@ class Evaluation:
     misses: list[str] = field(default_factory=list)
 
     def reliability(self) -> Iterator[Band]:
-        """Stated confidence against how often the answer was right."""
+        """Yields, for each confidence band, the stated confidence and how often the answer was right."""
         for low, high in pairwise(_BINS):
             if inside := [(stated, right) for stated, right in self.answers if low <= stated < high]:
                 stated, right = (sum(column) / len(inside) for column in zip(*inside, strict=True))
@@ -58,7 +58,7 @@ class Evaluation:
 
 
 def read_labels(folder: Path) -> list[Labelled]:
-    """From index.jsonl; without one, each subfolder is a bug."""
+    """Reads labels from index.jsonl or, if there is none, treats each subfolder as one bug."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     if (folder / _INDEX).exists():
@@ -82,7 +82,7 @@ def _label(folder: Path, number: int, line: str) -> Labelled:
 
 
 def evaluate(labels: list[Labelled]) -> Evaluation:
-    """Twice: teaches one log each of half the bugs, and asks about all the others."""
+    """Runs two folds. Each teaches one log for each of half the bugs, then queries all the other logs."""
     logs = defaultdict(list)
     for label in labels:
         logs[label.bug].append(label)
@@ -128,7 +128,7 @@ def _ask(label: Labelled, is_taught: bool, base: KnowledgeBase, result: Evaluati
     result.outcomes["precise"] += claims
     result.answers += [(match.confidence, match.entry.id == label.bug) for match in answers[:1]]
     if not all(good for name, good in outcome.items() if name != "known"):
-        said = f"{answers[0].verdict} {answers[0].entry.id}" if answers else "unknown"
+        answer = f"{answers[0].verdict} {answers[0].entry.id}" if answers else "unknown"
         result.misses.append(
-            f"{label.path.name} ({label.bug}, {'taught' if is_taught else 'new'}): says {said}"
+            f"{label.path.name} ({label.bug}, {'taught' if is_taught else 'new'}): says {answer}"
         )

@@ -10,7 +10,7 @@ from triage.model import Match
 
 
 def example_faults(entry: Entry, base: KnowledgeBase) -> Iterator[str]:
-    """Each names the field and the reason. `base` must hold the entry."""
+    """Yields the field and the reason for each failing example. `base` must hold the entry."""
     for number, example in enumerate(entry.examples, 1):
         try:
             fault = _fault(entry, example, base)

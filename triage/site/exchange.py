@@ -1,4 +1,4 @@
-"""A site's entries to and from a folder of TOML files, so that a team can keep them in git."""
+"""Exports and imports a site's entries as TOML files, so that a team can keep them in git."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ _FAULTS_SHOWN = 20
 
 
 def read_entry_files(paths: Iterable[Path], overwrite: bool) -> list[EntryFile]:
-    """Raises `EntryError`, listing the faulty files, if there are any."""
+    """Reads entry files. Raises `EntryError` listing the invalid ones, if there are any."""
     found: dict[str, EntryFile] = {}
     faults = []
     for file in (file for path in paths for file in entry_files(path)):
@@ -46,14 +46,14 @@ class Export:
 
 
 def export_entries(site: Database, entries: Iterable[Entry], folder: Path, *, force: bool) -> Export:
-    """A file stays in the subfolder where someone put it, and keeps its comments while its entry is equal."""
+    """Writes entries as files. A file stays in its subfolder, and keeps its comments if unchanged."""
     result = Export()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         present = {file.stem: file for file in entry_files(folder)}
         for entry in entries:
             file = present.get(entry.id, folder / f"{entry.id}.toml")
-            on_disk, last = _read_if_sound(file), _last_exchanged(site, entry.id, file)
+            on_disk, last = _read_if_valid(file), _last_exchanged(site, entry.id, file)
             if on_disk == entry:
                 result.unchanged += 1
             elif force or entry.id not in present or (on_disk and on_disk == last):
@@ -73,7 +73,7 @@ def export_entries(site: Database, entries: Iterable[Entry], folder: Path, *, fo
 
 
 def note_export(store: Store, agreed: Sequence[EntryFile]) -> None:
-    """Lets the next import tell an edit to a file from an edit to the database."""
+    """Records the export, so that the next import can tell file edits from database edits."""
     with store.transaction():
         for item in agreed:
             store.note_import(item.entry, item.file)
@@ -88,7 +88,7 @@ def _read(file: Path) -> Entry:
     return with_logs_redacted(read_entry(file))
 
 
-def _read_if_sound(file: Path) -> Entry | None:
+def _read_if_valid(file: Path) -> Entry | None:
     try:
         return _read(file)
     except EntryError:

@@ -1,4 +1,4 @@
-"""Tickets into the site's database, in batches, without duplicates or loss of local edits."""
+"""Imports tickets into the site's database in batches, without duplicates or loss of local edits."""
 
 import hashlib
 import time
@@ -25,7 +25,7 @@ _NAMES_KEPT = 3
 
 @dataclass(frozen=True)
 class EntryFile:
-    """An entry that someone wrote or exported, taken as it stands."""
+    """An entry read from a file, which is imported as it is."""
 
     entry: Entry
     file: str
@@ -64,9 +64,9 @@ def run_import(
     progress: Callable[[Counts], None] | None = None,
     restore: bool = False,
 ) -> Counts:
-    """If the source fails or is interrupted, what it gave until then is kept, and `counts` tells of it.
+    """Imports items. If the source fails or is interrupted, earlier items are kept and are in `counts`.
 
-    `restore` takes tickets whose entries were removed. For a dry run, open the store as one.
+    `restore` re-imports tickets whose entries were removed. For a dry run, open the store in dry-run mode.
     """
     run = _Import(store, counts or Counts(), restore)
     try:
@@ -82,7 +82,7 @@ def run_import(
 
 
 class _Import:
-    """Fetching and parsing happen between transactions, which leaves other writers their turn."""
+    """One import run. It fetches and parses between transactions, so that other writers get a turn."""
 
     def __init__(self, store: Store, counts: Counts, restore: bool) -> None:
         self.counts = counts
@@ -165,7 +165,7 @@ class _Import:
 
 
 def _clash(stored: Entry, incoming: Entry) -> str:
-    """Why a ticket is not the one that its id already stands for."""
+    """Returns the reason if the ticket's id already belongs to a different ticket, or else ""."""
     old, new = stored.origin, incoming.origin
     if old and new and old.source != new.source:
         return f"its id is taken by an entry from {old.source}"
@@ -175,7 +175,7 @@ def _clash(stored: Entry, incoming: Entry) -> str:
 
 
 def _digest(ticket: Ticket, is_shipped: bool) -> str:
-    """Equal for as long as the ticket would give the same entry."""
+    """Returns a hash that changes whenever the ticket could produce a different entry."""
     heading = (__version__, INDEXER.rules, is_shipped, ticket.title, ticket.origin, ticket.fixes)
     digest = hashlib.blake2b(ascii(heading).encode(), digest_size=16)
     for text in ticket.texts:

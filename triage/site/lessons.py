@@ -1,4 +1,4 @@
-"""Which part of a log to remember."""
+"""Chooses and redacts the incident to store from a log that a user adds, confirms or rejects."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from triage.parse.excerpts import excerpt_of, excerpts
 from triage.read.source import read_text
 from triage.redact import Redactor
 
-_MOST_LISTED = 5
+_MAX_LISTED = 5
 _LEARNT_CHARACTERS = 1 << 20
 
 
@@ -29,7 +29,7 @@ class Lesson:
 
 
 def lessons_in(log: bytes, base: KnowledgeBase) -> list[Lesson]:
-    """The most telling first. Raises `TriageError` if the log has none."""
+    """Returns the log's incidents, the most informative first. Raises `TriageError` if there are none."""
     text = read_text(log)
     findings = {finding.fingerprint: finding for finding in analyze(text, base=base).findings}
     by_line = {finding.incident.line: finding for finding in findings.values()}
@@ -53,10 +53,10 @@ def lessons_in(log: bytes, base: KnowledgeBase) -> list[Lesson]:
 
 
 def choose(lessons: list[Lesson], number: int | None, entry_id: str = "") -> Lesson:
-    """The numbered one; else the one that is most like the entry; with no entry, the most telling."""
+    """Returns incident `number` if given, else the one most like the entry, else the first."""
     if number is None:
         if entry_id and len(lessons) > 1 and not any(lesson.match(entry_id) for lesson in lessons):
-            listed = "; ".join(f"{n}. {lesson.title}" for n, lesson in enumerate(lessons[:_MOST_LISTED], 1))
+            listed = "; ".join(f"{n}. {lesson.title}" for n, lesson in enumerate(lessons[:_MAX_LISTED], 1))
             raise TriageError(f"no incident here resembles {entry_id}; choose one with --incident: {listed}")
         return max(lessons, key=lambda lesson: match.confidence if (match := lesson.match(entry_id)) else -1)
     if not 1 <= number <= len(lessons):
@@ -65,7 +65,7 @@ def choose(lessons: list[Lesson], number: int | None, entry_id: str = "") -> Les
 
 
 def with_logs_redacted(entry: Entry) -> Entry:
-    """For entries that people wrote, into which they may have pasted a log."""
+    """Redacts the sample logs of an entry, since its author may have pasted them in unredacted."""
     redactor = Redactor()
     for seen in entry.seen:
         redactor.learn(seen.log)

@@ -1,4 +1,4 @@
-"""Notes which ticket a log came with, so that the next paste of it can say where it was seen before."""
+"""Records which ticket a log came with, so that a later paste can report where it was seen before."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +13,7 @@ MAX_TICKET_CHARACTERS = 200
 
 
 def record_sightings(db: Path | None, report: Report, ticket: str) -> int:
-    """One for each of the report's incidents, known or not. Returns how many the ticket did not yet have."""
+    """Records a sighting of each incident, known or not. Returns how many were new for the ticket."""
     ticket = ticket.strip()
     if not ticket or not ticket.isprintable() or len(ticket) > MAX_TICKET_CHARACTERS:
         raise TriageError(f"a ticket's id is one line of 1 to {MAX_TICKET_CHARACTERS} characters")

@@ -1,4 +1,4 @@
-"""Changes that a person makes to one entry. Each is one transaction."""
+"""Adds, edits and removes a site's entries. Each change is one transaction."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _ID_CHARACTERS = 48
 
 
 def add_entry(store: Store, entry: Entry, *, exact_id: bool) -> Entry:
-    """Unless `exact_id`, an id that is taken gets a number."""
+    """Stores a new entry. If its id is taken, appends a number, or with `exact_id` raises an error."""
     shipped = shipped_ids()
     with store.transaction():
         for entry_id in (entry.id if number == 1 else f"{entry.id}-{number}" for number in count(1)):
@@ -42,14 +42,14 @@ def suggested_id(title: str) -> str:
 
 
 def save_edit(store: Store, before: Entry, after: Entry) -> None:
-    """Keeps whatever else was changed while the editor was open."""
+    """Saves an edit, merging in any other change made while the editor was open."""
     with store.transaction():
         current = store.entry(after.id)
         store.put(merge_entries(before, after, current) if current else after)
 
 
 def teach(store: Store, entry_id: str, seen: Seen) -> bool:
-    """Adds a variant or a near miss, in place of any opposite lesson. False if it was there already."""
+    """Adds a variant or near miss, replacing any opposite label. Returns False if it was already there."""
     seen = replace(seen, confirmed=seen.same)
     with store.transaction():
         entry = store.entry(entry_id)
@@ -63,7 +63,7 @@ def teach(store: Store, entry_id: str, seen: Seen) -> bool:
 
 
 def remove_entries(store: Store, entry_ids: Sequence[str], ticket: str | None = None) -> int:
-    """Also forgets the sightings of `ticket`, and returns how many there were."""
+    """Removes entries and the sightings of `ticket`. Returns the number of sightings removed."""
     with store.transaction():
         for entry_id in entry_ids:
             store.remove(entry_id)

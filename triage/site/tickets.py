@@ -1,4 +1,4 @@
-"""From a ticket to an entry: its logs found, and everything redacted."""
+"""Converts a ticket to an entry: finds its logs and redacts everything."""
 
 from dataclasses import replace
 
@@ -9,8 +9,8 @@ from triage.parse.excerpts import Excerpt, excerpts, might_hold_log
 from triage.redact import Redactor
 
 MOST_EXCERPTS = 8
-_MOST_TEXT = 8000
-_MOST_TITLE = 200
+_MAX_TEXT = 8000
+_MAX_TITLE = 200
 
 
 def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
@@ -19,15 +19,15 @@ def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
         return Skipped(ticket.id, fault or NO_LOG)
     redactor = Redactor(hosts=[excerpt.incident.stamp.host for excerpt in found])
     for text in (ticket.title, ticket.origin.text, *ticket.texts):
-        redactor.learn(text[: _MOST_TEXT * 4])
+        redactor.learn(text[: _MAX_TEXT * 4])
     seen = tuple(Seen(redactor.redact(excerpt.log)) for excerpt in found)
     if is_shipped:
         # The reviewed entry of this id keeps its text and versions, and gains only what surely belongs to it.
         sure = found[0].incident.kind != "message" or not _is_prose(ticket)
         links = (Reference(ticket.origin.url, "the imported ticket"),) if ticket.origin.url else ()
         return Entry(ticket.id, extends=True, seen=seen[:1] if sure else (), references=links)
-    title = " ".join(_shorten(ticket.title, _MOST_TITLE).split()) or found[0].title
-    origin = replace(ticket.origin, text=redactor.redact(_shorten(ticket.origin.text.strip(), _MOST_TEXT)))
+    title = " ".join(_shorten(ticket.title, _MAX_TITLE).split()) or found[0].title
+    origin = replace(ticket.origin, text=redactor.redact(_shorten(ticket.origin.text.strip(), _MAX_TEXT)))
     return Entry(ticket.id, redactor.redact(title), origin=origin, seen=seen, fixes=ticket.fixes)
 
 
@@ -40,7 +40,7 @@ def _is_prose(ticket: Ticket) -> bool:
 
 
 def _excerpts(ticket: Ticket) -> tuple[list[Excerpt], str]:
-    """One text that cannot be read, such as a binary attachment, does not spoil the others."""
+    """Returns the ticket's excerpts and last error. An unreadable text, such as a binary, is skipped."""
     prose = _is_prose(ticket)
     found: dict[str, Excerpt] = {}
     fault = ""
@@ -52,13 +52,13 @@ def _excerpts(ticket: Ticket) -> tuple[list[Excerpt], str]:
                 found.setdefault(excerpt.fingerprint, excerpt)
         except TriageError as error:
             fault = str(error)
-    # A trace in a late comment tells more than a bare message in the description.
+    # A trace in a late comment is more useful than a bare message in the description.
     ranked = sorted(found.values(), key=lambda excerpt: excerpt.incident.kind == "message")
     return ranked[:MOST_EXCERPTS], fault
 
 
-def _shorten(text: str, most: int) -> str:
+def _shorten(text: str, limit: int) -> str:
     """Cuts between words, as half an address would escape redaction."""
-    if len(text) <= most:
+    if len(text) <= limit:
         return text
-    return "".join(text[:most].rsplit(None, 1)[:-1]) + " ..."
+    return "".join(text[:limit].rsplit(None, 1)[:-1]) + " ..."

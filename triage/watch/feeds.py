@@ -1,4 +1,4 @@
-"""Live sources of log text. Each yields b"" while nothing comes, so that its reader can keep time."""
+"""Live sources of log text. Each yields b"" while idle, so that its reader can run timeouts."""
 
 import io
 import os
@@ -26,7 +26,7 @@ def check_text(head: bytes) -> None:
 
 
 def follow_stream(stream: IO[bytes]) -> Feed:
-    """Until it ends."""
+    """Yields a stream's data as it arrives, until it ends."""
     try:
         descriptor = stream.fileno()
     except io.UnsupportedOperation:
@@ -42,7 +42,7 @@ def follow_stream(stream: IO[bytes]) -> Feed:
 
 
 def follow_command(command: Sequence[str]) -> Feed:
-    """Its own complaints, such as a lack of permission, go straight to standard error."""
+    """Yields a command's output. Its errors, such as a lack of permission, go straight to stderr."""
     try:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
     except OSError as error:
@@ -73,7 +73,7 @@ class _OpenLog:
         return os.pread(self.file.fileno(), min(_TAIL_BYTES, offset), max(offset - _TAIL_BYTES, 0))
 
     def was_truncated(self) -> bool:
-        """By content, since the file may already have grown past its old size."""
+        """Detects truncation and rewinds. Compares content, as the file may have regrown past its old size."""
         if self._before(self._offset) == self._tail:
             return False
         self._offset, self._tail = 0, b""
@@ -86,8 +86,8 @@ class _OpenLog:
         return data
 
 
-def follow_file(path: Path, from_start: bool, tell: Callable[[str], None]) -> Feed:
-    """For ever, through renaming and through truncation. A named pipe is read until it ends."""
+def follow_file(path: Path, from_start: bool, notify: Callable[[str], None]) -> Feed:
+    """Follows a file indefinitely, across rotation and truncation. A named pipe is read until it ends."""
     try:
         if not path.is_file():
             with path.open("rb") as stream:
@@ -96,11 +96,11 @@ def follow_file(path: Path, from_start: bool, tell: Callable[[str], None]) -> Fe
         log = _OpenLog(path, at_end=not from_start)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    tell(f"Watching {path}.")
+    notify(f"Watching {path}.")
     try:
         while True:
             if log.was_truncated():
-                tell(f"{path} was truncated; reading it from its start.")
+                notify(f"{path} was truncated; reading it from its start.")
                 yield BREAK
             if data := log.read():
                 yield data
@@ -108,7 +108,7 @@ def follow_file(path: Path, from_start: bool, tell: Callable[[str], None]) -> Fe
                 old, log = log, successor
                 with old.file:
                     yield from iter(old.read, b"")
-                tell(f"{path} was rotated; following the new file.")
+                notify(f"{path} was rotated; following the new file.")
                 yield BREAK
             else:
                 yield b""
@@ -118,7 +118,7 @@ def follow_file(path: Path, from_start: bool, tell: Callable[[str], None]) -> Fe
 
 
 def _successor(path: Path, log: _OpenLog) -> _OpenLog | None:
-    """A logger writes to the renamed file until it is told to reopen, so an empty new one is not yet it."""
+    """Opens the new file after rotation, once it has data: until then, the logger writes to the old one."""
     try:
         status = path.stat()
         return _OpenLog(path, False) if status.st_size and not os.path.samestat(status, log.status) else None

@@ -1,4 +1,4 @@
-"""Holds a live log's latest lines until their incidents are complete. A report has no sure last line."""
+"""Buffers a live log's latest lines until their incidents are complete, as a report has no end marker."""
 
 import codecs
 from collections import deque
@@ -13,7 +13,7 @@ QUIET_SECONDS = 1.0  # with nothing added to it, an incident is complete
 _STACK_SECONDS = 3.0  # a headline may wait this long for its stack
 _PARSE_EVERY = 0.25  # seconds
 _PARSE_BYTES = 1 << 20
-_MOST_HELD = 4 * LOOK_AHEAD  # an incident that is still growing after this much is reported as it stands
+_MAX_BUFFERED = 4 * LOOK_AHEAD  # an incident that is still growing after this much is reported as it stands
 _LONGEST_LINE = 64 << 10
 
 
@@ -21,28 +21,28 @@ class Settler:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
         self._partial = b""
-        self._lines: list[bytes] = []  # those that are done with, kept as context, and then the rest
-        self._arrivals: deque[float] = deque()  # of the rest
+        self._lines: list[bytes] = []  # finished lines, kept as context, and then the pending ones
+        self._arrivals: deque[float] = deque()  # when each pending line arrived
         self._first = 1  # the number of `_lines[0]`
-        self._open = 1  # the number of the first line that is not done with
-        self._told: set[tuple[int, str]] = set()
-        self._fresh = 0  # bytes since the last parse
-        self._parsed_at = self._heard_at = float("-inf")
+        self._open = 1  # the number of the first pending line
+        self._reported: set[tuple[int, str]] = set()
+        self._unparsed_bytes = 0
+        self._parsed_at = self._received_at = float("-inf")
 
     def feed(self, data: bytes, now: float) -> list[Incident | Banner]:
-        """What is now complete. Call it with no data too, as time passes."""
+        """Adds data and returns what is now complete. Call it with no data too, as time passes."""
         if data:
-            self._heard_at = now
+            self._received_at = now
             text = self._partial + data
             cut = text.rfind(b"\n") + 1
             if len(text) - cut > _LONGEST_LINE:
                 cut = len(text)
             self._partial = text[cut:]
             self._add(text[:cut], now)
-        elif self._partial and now - self._heard_at >= _STACK_SECONDS:  # a dying kernel's last words
-            self._add(self._partial, self._heard_at)
+        elif self._partial and now - self._received_at >= _STACK_SECONDS:  # a crash cut the line short
+            self._add(self._partial, self._received_at)
             self._partial = b""
-        due = self._fresh >= _PARSE_BYTES or now - self._parsed_at >= _PARSE_EVERY
+        due = self._unparsed_bytes >= _PARSE_BYTES or now - self._parsed_at >= _PARSE_EVERY
         return self._settled(now) if due and self._arrivals else []
 
     def finish(self) -> list[Incident | Banner]:
@@ -55,34 +55,34 @@ class Settler:
             lines = unpack(text.removeprefix(codecs.BOM_UTF8)).removesuffix(b"\n").split(b"\n")
             self._lines += lines
             self._arrivals.extend([now] * len(lines))
-            self._fresh += len(text)
+            self._unparsed_bytes += len(text)
 
     def _settled(self, now: float) -> list[Incident | Banner]:
-        self._parsed_at, self._fresh = now, 0
+        self._parsed_at, self._unparsed_bytes = now, 0
         end = self._first + len(self._lines)
         parsed = self._parser.parse(
             Block(b"\n".join([*self._lines, b""]), self._first, range(self._open, end))
         )
         arrivals = list(self._arrivals)
         # What lies this far back is complete however fast it came, as when a backlog is read.
-        passed, overdue = self._line_before(LOOK_AHEAD), self._line_before(_MOST_HELD)
-        young = next((n for n, at in enumerate(arrivals, self._open) if now - at < QUIET_SECONDS), end)
-        done = max(young, passed)
+        passed, overdue = self._line_before(LOOK_AHEAD), self._line_before(_MAX_BUFFERED)
+        first_recent = next((n for n, at in enumerate(arrivals, self._open) if now - at < QUIET_SECONDS), end)
+        done = max(first_recent, passed)
         events: list[Incident | Banner] = [banner for banner in parsed.banners if banner.line < done]
-        for incident in parsed.incidents:  # in order, so a backlog is told in order too
+        for incident in parsed.incidents:  # in order, so a backlog is reported in order too
             wait = QUIET_SECONDS if incident.frames or incident.kind == "message" else _STACK_SECONDS
             quiet = now - arrivals[min(max(incident.last_line, incident.line), end - 1) - self._open] >= wait
             if quiet or incident.line < overdue or (incident.last_line < passed and incident.line < done):
                 events.append(incident)
             else:
                 done = min(done, incident.line)
-        events = [event for event in events if _identity(event) not in self._told]
-        self._told = {told for told in (*self._told, *map(_identity, events)) if told[0] >= done}
+        events = [event for event in events if _identity(event) not in self._reported]
+        self._reported = {told for told in (*self._reported, *map(_identity, events)) if told[0] >= done}
         self._forget(max(done, self._open))
         return sorted(events, key=attrgetter("line"))
 
     def _line_before(self, size: int, number: int | None = None) -> int:
-        """The number of the line that lies `size` bytes before this one, or before the end."""
+        """Returns the number of the line `size` bytes before line `number`, or before the end."""
         index = len(self._lines) if number is None else number - self._first
         while index and size > 0:
             index -= 1
