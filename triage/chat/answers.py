@@ -1,4 +1,4 @@
-"""What the bot has to say. Everything here blocks, and runs off the event loop."""
+"""Builds the bot's answers. Everything here blocks, and runs off the event loop."""
 
 import io
 import re
@@ -49,14 +49,14 @@ class Answer(NamedTuple):
 
 
 def open_for(settings: Settings, channel: str) -> KnowledgeBase:
-    """Off the allow-list the site's database is never opened, so nothing of it can show."""
+    """Opens the knowledge base. The site's database is opened only for allow-listed channels."""
     if channel in settings.site_channels:
         return open_knowledge(settings.db, settings.corpus)
     return KnowledgeBase(open_corpus(INDEXER) if settings.corpus else None, None)
 
 
 def runs_on(base: KnowledgeBase, earlier: str, later: str) -> bool:
-    """Whether a report that starts in one text ends in the next."""
+    """Returns whether a report that starts in one text ends in the next."""
     earlier = earlier.rstrip()
     if not earlier or not later.strip():
         return False
@@ -80,7 +80,7 @@ def answer_log(base: KnowledgeBase, text: str, files: Sequence[File], asked: boo
 
 
 def answer_words(base: KnowledgeBase, text: str) -> Answer:
-    """One short line may be an id, a ticket, a kernel message or words to search for."""
+    """Answers one short line, which may be an id, a ticket, a kernel message or a search."""
     query = text.strip(" \t\r\n`")
     verb, _, rest = query.partition(" ")
     if explicit := verb.lower() in ("show", "search") and bool(rest.strip()):
@@ -102,7 +102,7 @@ def answer_words(base: KnowledgeBase, text: str) -> Answer:
 
 
 def _entry_named(base: KnowledgeBase, query: str) -> Entry | None:
-    """The whole query, or a ticket within it: "what is LU-15824?"."""
+    """Returns the entry named by the whole query, or by a ticket id in it: "what is LU-15824?"."""
     tickets = re.findall(r"\b[A-Za-z]\w*-\d{2,}\b", query)
     for name in (query.rstrip("?"), *(tickets if len(tickets) == 1 else ())):
         for spelling in dict.fromkeys((name, name.lower(), name.upper())):
@@ -112,7 +112,7 @@ def _entry_named(base: KnowledgeBase, query: str) -> Entry | None:
 
 
 def _read(text: str, files: Sequence[File]) -> tuple[dict[str, list[bytes]], list[str]]:
-    """The logs by name, and what went wrong. One unreadable file does not spoil the others."""
+    """Returns the logs by name, and the errors. An unreadable file does not stop the others."""
     logs: dict[str, list[bytes]] = {}
     problems, room = [], MAX_EXPANDED_BYTES
     typed = [File("", text.encode("utf-8", "replace"))] if text.strip() else []
@@ -141,7 +141,7 @@ def _expand(content: bytes | InputError, chunks: list[bytes], room: int) -> None
 
 
 def _until(deadline: float, chunks: list[bytes]) -> Iterator[bytes]:
-    """A thread cannot be stopped, but its input can."""
+    """Yields chunks until the deadline. A thread cannot be stopped, but its input can."""
     for number, chunk in enumerate(chunks):
         if number and time.monotonic() > deadline:
             raise TruncatedInputError(f"I stopped reading after {MAX_SECONDS} s")

@@ -1,4 +1,4 @@
-"""The conversation, the same on every service: whether to answer a message, and with what."""
+"""Decides whether and how to answer a message, the same way on every service."""
 
 import asyncio
 import time
@@ -47,32 +47,32 @@ class Bot:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def hear(self, message: Message) -> Reply | None:
-        """None for a retry, for talk that is not the bot's business, and for a paste's later parts."""
+        """Returns the reply, or None for a redelivery, unrelated chat or a later part of a paste."""
         if not self._heard.add((message.channel, message.id)) or self._pastes.absorb(message):
             return None
         if not (message.addressed or self._watches(message) or message.files or is_paste(message.text)):
             return None
         if len(message.text) > MAX_TEXT_CHARACTERS:
-            return _tell(message, f"That is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+            return _decline(message, f"That is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters.")
         if self._is_flooding(message):
             first = message.addressed and self._warned.add((message.sender, time.monotonic() // 60))
             too_fast = (
                 f"I take {self._settings.per_minute} questions a minute from each person. Ask again soon."
             )
-            return _tell(message, too_fast) if first or message.command else None
+            return _decline(message, too_fast) if first or message.command else None
         if self._waiting >= _MOST_WAITING:
-            return _tell(message, "I am busy with other logs. Ask again soon.")
+            return _decline(message, "I am busy with other logs. Ask again soon.")
         self._waiting += 1
         try:
             return await self._consider(message)
         except DatabaseError as error:
             LOG.error("%s", error)
-            return _tell(message, "I cannot read my knowledge base. My own log says why.")
+            return _decline(message, "I cannot read my knowledge base. My own log says why.")
         except TriageError as error:
-            return _tell(message, f"I could not read that: {error}.")
+            return _decline(message, f"I could not read that: {error}.")
         except Exception as error:
             LOG.error("failed on a message: %s", describe(error))
-            return _tell(message, "I failed on that, through a fault of my own. Try triage paste.")
+            return _decline(message, "I failed on that, through a fault of my own. Try triage paste.")
         finally:
             self._waiting -= 1
 
@@ -125,14 +125,14 @@ class Bot:
             paste.dealt_with.set()
 
     async def _continues(self, earlier: Paste, paste: Paste) -> bool:
-        """After a pause, only a report that runs across the gap joins two messages."""
+        """Returns whether to join two pastes across a pause, which needs a report that spans both."""
         first, second = earlier.text, paste.text
         if not earlier.has_room(paste.parts):
             return False
         return await self._run(paste.parts[0], lambda base: runs_on(base, first, second))
 
     async def _answer_earlier(self, message: Message) -> Reply:
-        """For a bare mention: the sender's last paste, or else the message that this one replies to."""
+        """Answers a bare mention, using the sender's last paste or else the message replied to."""
         paste = self._pastes.before(message)
         if paste:
             await paste.dealt_with.wait()
@@ -156,7 +156,7 @@ class Bot:
             return await self._run(first, lambda base: answer_log(base, text, files, asked))
 
     async def _run(self, message: Message, job: Callable[[KnowledgeBase], T]) -> T:
-        """The base is opened for each job, so new entries count at once."""
+        """Runs a job in a thread, opening the knowledge base each time so that new entries apply at once."""
 
         def work() -> T:
             with open_for(self._settings, message.channel) as base:
@@ -178,6 +178,6 @@ async def _fetch(attachments: Sequence[Attachment]) -> list[File]:
     return files
 
 
-def _tell(message: Message, text: str) -> Reply | None:
-    """Trouble is reported only to someone who asked."""
+def _decline(message: Message, text: str) -> Reply | None:
+    """Returns an error reply, but only if the message addressed the bot."""
     return Reply(remark(text), message.thread or message.id) if message.addressed else None

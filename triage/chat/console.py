@@ -21,7 +21,7 @@ _PASTE_GAP_SECONDS = 0.2
 
 
 def converse(settings: Settings, texts: Iterable[str]) -> Iterator[str | None]:
-    """The bot's answer to each message, or None where it stays silent."""
+    """Yields the bot's answer to each message, or None where it stays silent."""
     with asyncio.Runner() as runner, closing(Bot(settings)) as bot:
         for number, typed in enumerate(texts):
             text, named = without_trigger(typed)
@@ -35,7 +35,7 @@ def converse(settings: Settings, texts: Iterable[str]) -> Iterator[str | None]:
 
 
 def split_messages(text: str) -> list[str]:
-    """A line with only a full stop ends a message."""
+    """Splits text into messages at lines that hold only a full stop."""
     return [part for part in re.split(r"(?m)^\.\r?$", text) if part.strip()]
 
 

@@ -1,4 +1,4 @@
-"""What kind of thing someone has typed."""
+"""Classifies what a user typed."""
 
 import re
 
@@ -15,7 +15,7 @@ _TRIGGER = re.compile(r"\s*[!@]triage(?![\w.-])[:,]?[ \t]*", re.IGNORECASE)
 
 
 def is_paste(text: str) -> bool:
-    """As against a few words to look up."""
+    """Returns whether the text is a pasted log, rather than a few words to look up."""
     text = text.strip(" \t\r\n`")
     return len(text) > _MOST_QUERY_CHARACTERS or "\n" in text or might_hold_log(text)
 
@@ -25,7 +25,7 @@ def is_help(text: str) -> bool:
 
 
 def only_points(text: str) -> bool:
-    """Whether it says no more than "what is this?", and so means an earlier message."""
+    """Returns whether the text only refers to an earlier message, like "what is this?"."""
     if is_paste(text):
         return False
     words = re.findall(r"\w+", text.lower())
@@ -33,6 +33,6 @@ def only_points(text: str) -> bool:
 
 
 def without_trigger(text: str) -> tuple[str, bool]:
-    """The text after a leading `!triage` or `@triage`, and whether there was one."""
+    """Returns the text after a leading `!triage` or `@triage`, and whether there was one."""
     found = _TRIGGER.match(text)
     return (text[found.end() :], True) if found else (text, False)

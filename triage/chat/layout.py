@@ -70,7 +70,7 @@ def _cut(text: str, most: int) -> str:
 
 
 def _shorter(sections: list[Section]) -> list[Section]:
-    """Later sections shrink to their headings before the first loses anything."""
+    """Shortens the answer by a step. Later sections shrink to headings before the first loses anything."""
     with_rows = [number for number, section in enumerate(sections) if section.rows]
     if with_rows:
         section = sections[number := with_rows[-1]]
@@ -105,7 +105,7 @@ def _lines(section: Section, markup: Markup) -> Iterator[str]:
 
 
 def _prose(text: str, markup: Markup) -> str:
-    """Any of it may come from a log. Code spans stay, and each active word becomes one."""
+    """Escapes prose, which may come from a log. Words that could act as markup become code spans."""
     return " ".join(_word(word, markup) for word in re.findall(r"(?:`[^`]+`|\S)+", _unlinked(text)))
 
 

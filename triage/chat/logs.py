@@ -13,14 +13,14 @@ LOG = logging.getLogger("triage.chat")
 
 
 def describe(error: BaseException) -> str:
-    """Its type and place. Its text may quote a message, or a URL that is itself a secret."""
+    """Returns an error's type and location, but not its text, which may quote a message or secret URL."""
     frames = traceback.extract_tb(error.__traceback__)
     place = f" at {'/'.join(Path(frames[-1].filename).parts[-2:])}:{frames[-1].lineno}" if frames else ""
     return type(error).__name__ + place
 
 
-class _Discreet(logging.Formatter):
-    """Libraries quote whole requests in their warnings, so only the fact of one is kept."""
+class _PrivateFormatter(logging.Formatter):
+    """Logs only the source of a library's warning, since its text may quote a whole request."""
 
     def format(self, record: logging.LogRecord) -> str:
         if record.name == LOG.name:
@@ -33,7 +33,7 @@ class _Discreet(logging.Formatter):
 @contextmanager
 def discreet_logging() -> Iterator[None]:
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Discreet())
+    handler.setFormatter(_PrivateFormatter())
     LOG.setLevel(logging.INFO)
     logging.getLogger("nio.responses").setLevel(logging.ERROR)  # it warns of each refusal, which is handled
     logging.getLogger().addHandler(handler)

@@ -49,7 +49,7 @@ def markdown(sections: Sequence[Section]) -> str:
 async def run_mattermost(
     settings: Settings, url: str, tokens: Sequence[str], bot_token: str, address: Address
 ) -> None:
-    """`tokens` are those that Mattermost sends; `bot_token` may be empty. Runs until it is cancelled."""
+    """Runs the bot until cancelled. `tokens` are those that Mattermost sends; `bot_token` may be empty."""
     service = Service(url, bot_token)
     account = _Account(service, bot_token) if bot_token else None
     if account:
@@ -63,7 +63,7 @@ async def run_mattermost(
 
 
 class _Account:
-    """A webhook gives only a post's text. Its thread and its files take the REST API."""
+    """A REST API client, for a post's thread and files. A webhook gives only the text."""
 
     def __init__(self, service: Service, token: str) -> None:
         self._service = service
@@ -90,7 +90,7 @@ class _Account:
                 await outage.wait(type(error).__name__)
 
     async def post(self, post_id: str) -> Mapping[str, Any]:
-        """Empty if it cannot be had."""
+        """Returns a post, or an empty mapping if it cannot be fetched."""
         try:
             found: Mapping[str, Any] = await self.call(f"posts/{post_id}") if _ID.fullmatch(post_id) else {}
         except NETWORK_ERRORS as error:
@@ -120,7 +120,7 @@ class _Front:
         self._service = service
         self._digests = [_digest(token) for token in tokens]
         self._account = account
-        self._said = Recent(1000)
+        self._sent = Recent(1000)
         self.background = Background()
 
     def is_genuine(self, request: web.Request, body: bytes) -> bool:
@@ -150,7 +150,7 @@ class _Front:
 
     async def _webhook(self, fields: Mapping[str, str]) -> dict[str, object]:
         message, trigger = _message(fields, "post_id"), fields.get("trigger_word", "")
-        if _digest(message.text) in self._said or (self._account and message.sender == self._account.user_id):
+        if _digest(message.text) in self._sent or (self._account and message.sender == self._account.user_id):
             return {}
         text, addressed = without_trigger(message.text)
         if trigger and not addressed and text.lstrip().startswith(trigger):
@@ -166,20 +166,20 @@ class _Front:
             reply = (
                 Reply(remark("That took too long. Try the slash command."), message.id) if addressed else None
             )
-        return {"response_type": "comment", "text": self._say(reply)} if reply else {}
+        return {"response_type": "comment", "text": self._render(reply)} if reply else {}
 
     async def _answer_as(self, account: _Account, message: Message, file_ids: str) -> None:
         root = (await account.post(message.id)).get("root_id", "")
         parent = partial(account.message, root) if root else None
         message = replace(message, thread=root, files=account.files(file_ids.split(",")), parent=parent)
         if reply := await self._bot.hear(message):
-            post = {"channel_id": message.channel, "root_id": reply.thread, "message": self._say(reply)}
+            post = {"channel_id": message.channel, "root_id": reply.thread, "message": self._render(reply)}
             await persistently(lambda: account.call("posts", post))
 
-    def _say(self, reply: Reply) -> str:
-        """A webhook's answer is posted as the webhook's creator, so it is known again only by its text."""
+    def _render(self, reply: Reply) -> str:
+        """Renders a reply and records its text: it is posted as the webhook's creator, not as the bot."""
         text = markdown(reply.sections)
-        self._said.add(_digest(text))
+        self._sent.add(_digest(text))
         return text
 
 
@@ -195,7 +195,7 @@ def _private(reply: Reply | None) -> dict[str, object]:
 
 
 def _fields(request: web.Request, body: bytes) -> dict[str, str]:
-    """Empty for a body that is neither a form nor a JSON object."""
+    """Parses a form or a JSON object. Any other body gives an empty dict."""
     try:
         if request.content_type != "application/json":
             return dict(parse_qsl(body.decode(), max_num_fields=2000))
@@ -205,5 +205,5 @@ def _fields(request: web.Request, body: bytes) -> dict[str, str]:
 
 
 def _digest(text: str) -> bytes:
-    """Of one length whatever the text, so that comparing tokens does not give away theirs."""
+    """Hashes text to a fixed length, so that comparing tokens does not leak their length."""
     return hashlib.sha256(text.strip().encode("utf-8", "replace")).digest()

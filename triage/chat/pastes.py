@@ -19,7 +19,7 @@ class Paste:
     parts: list[Message]
     heard: float = field(default_factory=time.monotonic)  # when the last part came
     arriving: bool = True
-    gist: frozenset[tuple[str, str]] = frozenset()  # of what the bot has said about it
+    gist: frozenset[tuple[str, str]] = frozenset()  # the verdicts in the bot's last answer to it
     dealt_with: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
@@ -49,7 +49,7 @@ class Pastes:
         self._latest: dict[tuple[str, str, bool], Paste] = {}
 
     def before(self, message: Message) -> Paste | None:
-        """The same person's recent paste in the same place."""
+        """Returns the sender's recent paste in the same channel and thread."""
         paste = self._latest.get(_owner(message))
         if not paste or time.monotonic() - paste.heard > REMEMBER_SECONDS:
             return None
@@ -96,5 +96,5 @@ class Pastes:
 
 
 def _owner(message: Message) -> tuple[str, str, bool]:
-    """A command is private, so it never joins what the channel can see."""
+    """Returns the key for a sender's pastes. Commands are private, so they never join public messages."""
     return message.channel, message.sender, message.command

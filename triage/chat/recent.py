@@ -12,7 +12,7 @@ class Recent:
         return member in self._members
 
     def add(self, member: Hashable) -> bool:
-        """Whether it is new."""
+        """Adds a member and returns whether it is new."""
         if member in self._members:
             return False
         self._members[member] = None

@@ -1,4 +1,4 @@
-"""Staying up: background replies, waiting out an outage, and stopping cleanly."""
+"""Keeps a bot running: background replies, retries during an outage, and clean shutdown."""
 
 import asyncio
 import signal
@@ -40,7 +40,7 @@ def pauses() -> Iterator[float]:
 async def persistently(
     send: Callable[[], Awaitable[T]], errors: tuple[type[Exception], ...] = (aiohttp.ClientConnectorError,)
 ) -> T:
-    """By default it tries again only when no connection was made, so nothing is ever posted twice."""
+    """Retries `send`, by default only if no connection was made, so that nothing is posted twice."""
     for pause in islice(pauses(), _MOST_ATTEMPTS - 1):
         with suppress(*errors):
             return await send()
@@ -86,7 +86,7 @@ class Background:
             LOG.error("an answer was not delivered: %s%s", describe(error), status)
 
     async def finish(self) -> None:
-        """Answers that are nearly ready still go out."""
+        """Gives pending answers a grace period, then cancels them."""
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_GRACE_SECONDS)
         for task in self._tasks:

@@ -35,7 +35,7 @@ class Service:
         return host == self._url.host or (self._subdomains and host.endswith(f".{self._url.host}"))
 
     async def download(self, url: str, *, html: bool = True) -> bytes:
-        """Raises `InputError`. Without `html`, a web page is taken for a login page."""
+        """Downloads a file or raises `InputError`. Without `html`, a web page is taken for a login page."""
         try:
             async with aiohttp.ClientSession(timeout=TIMEOUT, headers=self._headers) as session:
                 for _ in range(_MOST_REDIRECTS + 1):
@@ -50,7 +50,7 @@ class Service:
         raise InputError("the download is redirected too often")
 
     async def post_privately(self, url: str, body: dict[str, object]) -> None:
-        """To a command's `response_url`, which is its own authority and gets no token."""
+        """Posts to a command's `response_url`, which authorizes itself and so gets no token."""
         if not self.owns(url):
             LOG.warning("an answer was dropped: its response_url is not under %s", self.url)
             return

@@ -29,7 +29,7 @@ class Endpoint(NamedTuple):
 
 
 async def serve(endpoint: Endpoint, address: Address) -> None:
-    """Until it is cancelled."""
+    """Serves the endpoint until cancelled."""
     runner = web.AppRunner(
         _application(endpoint), access_log=None, shutdown_timeout=10, auto_decompress=False
     )

@@ -26,7 +26,7 @@ _FACT_LABELS = {
     "address_class": "kind of address",
 }
 _MAX_QUOTED = 80
-_FACT_SPECIFICITY = 24  # in characters of template text, to rank patterns that all hold
+_FACT_SCORE = 24  # in characters of template text, to rank patterns that all hold
 
 
 def judge_pattern(pattern: Pattern, is_bug: bool, incident: Incident, signature: Signature) -> Judged | None:
@@ -89,13 +89,13 @@ def _quote(message: TemplateHit, relation: str) -> Evidence:
 
 
 def _judge_messages(pattern: Pattern, incident: Incident) -> Judged | None:
-    level, worth, evidence = KNOWN, 0, []
+    level, specificity, evidence = KNOWN, 0, []
     if pattern.messages:
         alone = not pattern.kind and not pattern.stack
         own = [m for m in incident.hits if m.template in pattern.messages and (m.central or not alone)]
         if own:
             best = max(own, key=lambda message: literal_length(message.template))
-            worth += literal_length(best.template)
+            specificity += literal_length(best.template)
             evidence.append(_quote(best, "is in the log"))
         elif pattern.stack and incident.kind == "backtrace" and not incident.message:
             level = RELATED
@@ -107,7 +107,7 @@ def _judge_messages(pattern: Pattern, incident: Incident) -> Judged | None:
         return None
     for template in (*pattern.requires, *pattern.supporting):
         if message := around.get(template):
-            worth += literal_length(template) if template in pattern.requires else 1
+            specificity += literal_length(template) if template in pattern.requires else 1
             inside = message.line <= incident.last_line
             where = (
                 "came before it"
@@ -117,7 +117,7 @@ def _judge_messages(pattern: Pattern, incident: Incident) -> Judged | None:
                 else "came after it"
             )
             evidence.append(_quote(message, where))
-    return Judged(level, worth, tuple(evidence))
+    return Judged(level, specificity, tuple(evidence))
 
 
 def _holds(wanted: Any, value: Any) -> bool:
@@ -151,7 +151,7 @@ def _judge_facts(pattern: Pattern, incident: Incident) -> Judged | None:
     level = UNKNOWN if nothing_else else max(KNOWN - missing, RELATED)
     if pattern.facts and not shown:  # the log has none of the facts that set this entry apart
         level = min(level, LIKELY if pattern.stack or pattern.messages else RELATED)
-    return Judged(level, _FACT_SPECIFICITY * shown, tuple(evidence))
+    return Judged(level, _FACT_SCORE * shown, tuple(evidence))
 
 
 def _judge_release(pattern: Pattern, incident: Incident) -> Judged | None:
@@ -164,7 +164,7 @@ def _judge_release(pattern: Pattern, incident: Incident) -> Judged | None:
         doubt = Evidence(f"{incident.kernel} is a vendor's build on an affected base", None)
         return Judged(LIKELY, 0, (doubt,))
     return (
-        Judged(KNOWN, 2 * _FACT_SPECIFICITY, (Evidence(f"{incident.kernel} is an affected release"),))
+        Judged(KNOWN, 2 * _FACT_SCORE, (Evidence(f"{incident.kernel} is an affected release"),))
         if within
         else None
     )

@@ -10,7 +10,7 @@ from triage.parse.signature import LOCKUPS
 
 _NEAR_THE_TOP = 6  # informative frames, for a condition
 _MAX_FRAMES = 64
-_FRAME_SPECIFICITY = 14  # in characters of template text, to rank patterns that all hold
+_FRAME_SCORE = 14  # in characters of template text, to rank patterns that all hold
 
 
 def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: Signature) -> Judged | None:
@@ -47,9 +47,7 @@ def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: S
         if total > 1
         else f"the stack runs through {pattern.stack[0]}"
     )
-    return Judged(
-        level, _FRAME_SPECIFICITY * shared, (Evidence(text, True, lines), *against), alignment.rows()
-    )
+    return Judged(level, _FRAME_SCORE * shared, (Evidence(text, True, lines), *against), alignment.rows())
 
 
 def _is_a_lead(alignment: Alignment) -> bool:

@@ -111,7 +111,7 @@ class Redactor:
         return _TOKEN.sub(lambda match: self._bare_name(match, bool(kernel)), line)
 
     def _bare_name(self, match: re.Match[str], in_kernel_line: bool) -> str:
-        """Replaces a known name in a token: `oss12-ib0`, but not `zeus` in `5.15.0-1-zeus` or `zeus_probe`."""
+        """Replaces a known host in `oss12-ib0`, but not `zeus` in `5.15.0-1-zeus` or `zeus_probe`."""
         name = token = match[0]
         while name.lower() not in self._names:
             name = name[: max(name.rfind("-"), name.rfind("."), 0)]

@@ -25,8 +25,8 @@ _BLAMED = (
 
 def blamed_by(incident: Incident) -> str:
     """Returns the blamed names as space-separated `kind=name`, which is cheap to send and store."""
-    said, headline = incident.message, incident.headline
-    return _blamed_in(headline if said in headline else f"{said} {headline}")
+    message, headline = incident.message, incident.headline
+    return _blamed_in(headline if message in headline else f"{message} {headline}")
 
 
 @lru_cache(maxsize=1024)

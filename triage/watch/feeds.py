@@ -73,7 +73,7 @@ class _OpenLog:
         return os.pread(self.file.fileno(), min(_TAIL_BYTES, offset), max(offset - _TAIL_BYTES, 0))
 
     def was_truncated(self) -> bool:
-        """Detects truncation and rewinds. Compares content, as the file may have regrown past its old size."""
+        """Detects truncation by content, as the file may have regrown past its old size, and rewinds."""
         if self._before(self._offset) == self._tail:
             return False
         self._offset, self._tail = 0, b""

@@ -77,7 +77,7 @@ class Settler:
             else:
                 done = min(done, incident.line)
         events = [event for event in events if _identity(event) not in self._reported]
-        self._reported = {told for told in (*self._reported, *map(_identity, events)) if told[0] >= done}
+        self._reported = {seen for seen in (*self._reported, *map(_identity, events)) if seen[0] >= done}
         self._forget(max(done, self._open))
         return sorted(events, key=attrgetter("line"))
 

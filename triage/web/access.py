@@ -22,7 +22,7 @@ class Access(IntEnum):
 
 
 def is_local(settings: Settings, headers: Mapping[str, str]) -> bool:
-    """A page that has rebound its own name to 127.0.0.1 still sends that name as the host."""
+    """Returns whether a request is local. Checks Host, which a DNS-rebinding page cannot fake."""
     proxied = any(name in headers for name in _PROXY_HEADERS)
     return settings.loopback and not proxied and bool(_LOCAL_HOST.fullmatch(headers.get("host", "")))
 
@@ -57,7 +57,7 @@ def check_access(settings: Settings, method: str, path: str, headers: Mapping[st
 
 
 def _needed(method: str, path: str) -> Access:
-    """Whatever is not listed needs more, so a new route cannot be left open by mistake."""
+    """Returns the access a route needs. Unlisted routes need more, so none is left open by mistake."""
     if method in ("GET", "HEAD"):
         return Access.NONE if _PUBLIC.fullmatch(path) else Access.READ
     return Access.READ if path in _READING_POSTS else Access.WRITE

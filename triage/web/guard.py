@@ -1,4 +1,4 @@
-"""What every request passes before a route sees it: rate, access, then size."""
+"""Checks every request's rate, access and size, in that order, before a route sees it."""
 
 import json
 from contextlib import ExitStack

@@ -15,7 +15,7 @@ _SHUTDOWN_SECONDS = 5
 
 
 def listen(host: str, port: int, settings: Settings) -> tuple[socket.socket, Settings]:
-    """The settings come back knowing whether the address is loopback."""
+    """Binds the address. Returns the socket, and settings that record whether it is loopback."""
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError) as error:

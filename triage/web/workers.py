@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def isolate_workers() -> None:
-    """anyio's workers would import from the current folder, and run the launching script again."""
+    """Stops anyio's workers from importing from the current folder and rerunning the launching script."""
     os.environ["PYTHONSAFEPATH"] = "1"
     vars(sys.modules["__main__"]).pop("__file__", None)
 

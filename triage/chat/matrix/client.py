@@ -30,7 +30,7 @@ _ENCRYPTED = "I cannot read encrypted rooms. Invite me to a room that has encryp
 
 
 async def run_matrix(settings: Settings, homeserver: str, token: str, inviters: Collection[str]) -> None:
-    """`inviters` are users and servers; without any, the bot's own server. Runs until it is cancelled."""
+    """Runs the bot until cancelled. `inviters` are users and servers; the default is the bot's server."""
     service = Service(homeserver, token)
     config = nio.AsyncClientConfig(max_timeouts=0, max_limit_exceeded=20, encryption_enabled=False)
     client = nio.AsyncClient(service.url, config=config)
@@ -72,7 +72,7 @@ class _Front:
                 self._read_timeline(room_id, [event.source for event in room.timeline.events])
 
     async def _call(self, request: Callable[[], Awaitable[Any]], starting: bool = False) -> Any:
-        """Waits out an outage. nio keeps its place in the stream, so nothing is missed or heard twice."""
+        """Retries through an outage. nio keeps its stream position, so no event is missed or repeated."""
         while True:
             try:
                 response = await request()

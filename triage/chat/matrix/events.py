@@ -1,4 +1,4 @@
-"""Matrix events as messages for the bot, and its answers as events."""
+"""Converts Matrix events to the bot's messages, and its answers to events."""
 
 import html
 import re
@@ -25,7 +25,7 @@ _HTML = Markup(
 
 
 def message_of(event: Mapping[str, Any], room: str, names: Sequence[str], service: Service) -> Message | None:
-    """`names` are the bot's: its user id first. None for a notice or an edit."""
+    """Converts an event, or returns None for a notice or edit. `names` are the bot's, user id first."""
     content = _table(event, "content")
     relation = _table(content, "m.relates_to")
     kind, text = content.get("msgtype"), _string(content, "body")
@@ -56,7 +56,7 @@ def message_of(event: Mapping[str, Any], room: str, names: Sequence[str], servic
 
 
 def parent_id(event: Mapping[str, Any]) -> str:
-    """The event that this one replies to, or else the first of its thread."""
+    """Returns the id of the event that this one replies to, or else of its thread's root."""
     relation = _table(_table(event, "content"), "m.relates_to")
     replied = (
         "" if relation.get("is_falling_back") else _string(_table(relation, "m.in_reply_to"), "event_id")
@@ -88,7 +88,7 @@ def _without_name(text: str, names: Sequence[str]) -> tuple[str, bool]:
 
 
 async def _download(service: Service, mxc: str) -> bytes:
-    """Always through the bot's own homeserver. nio's `download` has no limit of size or time."""
+    """Downloads through the bot's own homeserver. nio's `download` has no size or time limit."""
     if not (found := _MXC.fullmatch(mxc)):
         raise InputError("it is encrypted, or not kept on Matrix")
     return await service.download(f"{service.url}/_matrix/client/v1/media/download/{found[1]}")

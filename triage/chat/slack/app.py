@@ -34,7 +34,7 @@ class SlackFront:
         self.background = Background()
 
     def app(self, signing_secret: str = "") -> AsyncApp:
-        """Its listeners return at once, since Slack sends again whatever is not acknowledged in 3 s."""
+        """Builds the Bolt app. Listeners return at once, since Slack resends what is not acked in 3 s."""
         app = AsyncApp(name="kernel-triage", client=self._client, signing_secret=signing_secret)
 
         async def on_event(event: dict[str, Any]) -> None:

@@ -39,7 +39,7 @@ class Secrets(NamedTuple):
 
 
 async def run_slack(settings: Settings, api_url: str, secrets: Secrets, address: Address | None) -> None:
-    """Over HTTP at `address`, or without one in Socket Mode. Runs until it is cancelled."""
+    """Runs the bot until cancelled: over HTTP at `address`, or without one in Socket Mode."""
     retries = AsyncRateLimitErrorRetryHandler(max_retry_count=5)
     client = AsyncWebClient(secrets.bot_token, base_url=api_url.rstrip("/") + "/", retry_handlers=[retries])
     service = Service(api_url, secrets.bot_token, subdomains=True, proxy=client.proxy)
@@ -58,7 +58,7 @@ async def run_slack(settings: Settings, api_url: str, secrets: Secrets, address:
 async def _call(
     method: Callable[[], Awaitable[AsyncSlackResponse]], token: str, outage: Outage
 ) -> AsyncSlackResponse:
-    """Waits out anything but a refused token."""
+    """Calls Slack, retrying on any error but a refused token."""
     while True:
         try:
             return await method()
@@ -71,7 +71,7 @@ async def _call(
 
 
 async def _stay_connected(app: AsyncApp, app_token: str) -> None:
-    """The SDK's own loop retries one used-up URL, or a revoked token, for ever. This one starts afresh."""
+    """Reconnects with a fresh URL. The SDK's own loop retries a used URL or a revoked token for ever."""
     outage = Outage("Slack")
     while True:
         opened = await _call(
@@ -99,7 +99,7 @@ def _endpoint(app: AsyncApp, signing_secret: str) -> Endpoint:
     verifier = SignatureVerifier(signing_secret)
 
     def is_genuine(request: web.Request, body: bytes) -> bool:
-        """Bolt checks too, but only after it has parsed the body."""
+        """Verifies the signature. Bolt does too, but only after it has parsed the body."""
         try:
             return verifier.is_valid_request(body, dict(request.headers))
         except (ValueError, TypeError, OverflowError):

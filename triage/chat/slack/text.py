@@ -1,4 +1,4 @@
-"""Slack's markup, both ways."""
+"""Converts text to and from Slack's markup."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _REFERENCE = re.compile(r"<(?:[@#][A-Z][A-Z0-9]{3,20}|![a-z]{4,8}(?:\^\w{1,20})?
 
 
 def typed_text(text: str) -> str:
-    """Links are unwrapped before entities are, so that the kernel's own `<TASK>` survives."""
+    """Returns the text as typed. Unwraps links before entities, so that the kernel's `<TASK>` survives."""
     text = _LINK.sub(lambda link: link[2] or link[1], _REFERENCE.sub("", text))
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 

@@ -28,7 +28,7 @@ class Upload(NamedTuple):
             yield chunk
 
     def check_size(self) -> None:
-        """Expanding is quick and analysis is not, so a bomb is refused before any is done."""
+        """Refuses a decompression bomb before analysis, which is far slower than decompressing."""
         try:
             for _ in self.chunks():
                 pass

@@ -1,4 +1,4 @@
-"""A worker's view of the knowledge base, which is as new as the files are at each job."""
+"""Runs a job in a worker, against the knowledge base as it is on disk at that moment."""
 
 import traceback
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ class DefectError(Exception):
 
 def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
     try:
-        with _shelves(source).current() as base:
+        with _databases(source).current() as base:
             return job(base)
     except TriageError:
         raise
@@ -35,7 +35,7 @@ def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
         ) from None
 
 
-class _Shelves:
+class _Databases:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._corpus: tuple[_Stamp, Database] | None = None
@@ -43,7 +43,7 @@ class _Shelves:
 
     @contextmanager
     def current(self) -> Iterator[KnowledgeBase]:
-        """The site's file is closed between jobs, so that it can be copied or replaced."""
+        """Yields the knowledge base, then closes the site's file so that it can be copied or replaced."""
         site = self._open_site()
         try:
             yield KnowledgeBase(self._open_corpus() if self._source.corpus else None, site)
@@ -70,7 +70,7 @@ class _Shelves:
         return site
 
 
-_shelves = cache(_Shelves)
+_databases = cache(_Databases)
 
 
 def _stamp(*paths: Path) -> _Stamp:

@@ -80,7 +80,7 @@ def _card(report: Report, number: int, in_full: Collection[Section]) -> dict[str
 
 
 def _counted(finding: Finding, line_of: Mapping[str, int]) -> list[int]:
-    """The headline, and the best match's evidence; without a match, the signature's frames."""
+    """Returns the lines of the headline and the best match's evidence, or else of the signature's frames."""
     lines = {finding.incident.line}
     if finding.matches:
         best = finding.matches[0]
@@ -107,7 +107,7 @@ def _shown_lines(upload: Upload, wanted: Collection[int]) -> tuple[list[tuple[in
 
 
 def _numbered(upload: Upload) -> Iterator[tuple[int, bytes]]:
-    """As the parser numbers them: after mail, chat and JSON wrappings are undone."""
+    """Yields lines as the parser numbers them, after mail, chat and JSON wrappings are undone."""
     with suppress(TruncatedInputError):
         for block in read_blocks(upload.chunks()):
             lines = block.data.split(b"\n")[block.owned.start - block.first_line :]
