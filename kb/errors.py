@@ -15,3 +15,11 @@ class DatabaseError(TriageError):
 
 class NotFoundError(TriageError):
     """There is no such entry."""
+
+
+class InputError(TriageError):
+    """The input is empty, unreadable, binary or past a limit."""
+
+
+class TruncatedInputError(InputError):
+    """A compressed stream or an archive ends early or is damaged. What came before has been read."""

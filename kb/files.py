@@ -1,12 +1,12 @@
 """Entries as TOML files."""
 
-import codecs
 import tomllib
 from pathlib import Path
 
 from kb.codec import check_entry, entry_from_mapping
 from kb.entry import Entry
-from kb.errors import EntryError
+from kb.errors import EntryError, InputError
+from kb.streams import open_text
 
 MAX_FILE_BYTES = 16 << 20
 
@@ -32,18 +32,12 @@ def parse_entry(text: str, entry_id: str) -> Entry:
 def read_entry(path: Path) -> Entry:
     """Raises `EntryError`, naming the file, the field and the reason."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        with open_text(path) as stream:
+            text = stream.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
             raise EntryError(f"larger than {MAX_FILE_BYTES >> 20} MiB")
-        return parse_entry(_decode(path.read_bytes()), path.stem)
-    except OSError as error:
-        raise EntryError(f"{path}: {error.strerror}") from error
+        return parse_entry(text, path.stem)
+    except InputError as error:
+        raise EntryError(str(error)) from error
     except EntryError as error:
         raise EntryError(f"{path}: {error}") from error
-
-
-def _decode(data: bytes) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

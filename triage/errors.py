@@ -1,10 +1,7 @@
 """Errors in what a user sent."""
 
+from kb.errors import InputError as InputError
 from kb.errors import TriageError
-
-
-class InputError(TriageError):
-    """The input is empty, unreadable, binary or past a limit."""
 
 
 class EmptyInputError(InputError):

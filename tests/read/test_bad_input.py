@@ -29,6 +29,7 @@ def tar_of_one_file():
         (b"", "empty"),
         (b" \r\n\0\0", "empty"),
         (b"\xef\xbb\xbf", "empty"),
+        (b"\xff\xfe", "empty"),
         (b"\x7fELF\x02\x01" + bytes(100), "vmcore-dmesg"),
         (b"KDUMP   " + bytes(100), "makedumpfile --dump-dmesg"),
         (gzip.compress(b"KDUMP   " + bytes(100)), "vmcore-dmesg"),
@@ -39,7 +40,7 @@ def tar_of_one_file():
         (gzip.compress(b"quiet")[:12], "cut short"),
         (gzip.compress(gzip.compress(gzip.compress(b"x"))), "more than 2 times"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_refusal_names_the_cause(data, advice):
     with pytest.raises(InputError, match=advice):

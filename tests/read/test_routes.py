@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.logs import OOPS, OOPS_STACK, hung, only, report, stamped
+from tests.zstd import zstd
 from triage.read.clock import wall_seconds
-from triage.read.zstd import open_zstd
 
 PREFIXES = {
     "dmesg": "[  123.456789] ",
@@ -73,12 +73,6 @@ def fragmented(text):
     return "".join(f"4,9,55,-,ncfrag=0/99;{head}\n4,9,55,-,ncfrag=20/99;{tail}\n" for head, tail in lines)
 
 
-def zstd(data, tmp_path):
-    with open_zstd(tmp_path / "log.zst", "wb") as file:
-        file.write(data)
-    return (tmp_path / "log.zst").read_bytes()
-
-
 ROUTES = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
@@ -110,6 +104,9 @@ ROUTES = {
     "netconsole fragments": fragmented,
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
+    "zstd": lambda text: zstd.compress(text.encode()),
+    "utf-32 without a bom": lambda text: text.encode("utf-32-le"),
+    "a serial break first": lambda text: "\0" + text,
     "xz of utf-16": lambda text: lzma.compress(text.encode("utf-16")),
     "after a program's line": lambda text: "Feb  4 15:40:27 n1 systemd[1]: Started.\n" + text,
     "in a long boot log": lambda text: stamped("usb 1-1: new device\n" * 12_000 + text + "eth0: up\n" * 5_000),
@@ -137,10 +134,6 @@ def test_prefix(name):
 @pytest.mark.parametrize("name", ROUTES)
 def test_route(name):
     assert_is_the_oops(ROUTES[name](OOPS))
-
-
-def test_zstd(tmp_path):
-    assert_is_the_oops(zstd(OOPS.encode(), tmp_path))
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)

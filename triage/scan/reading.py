@@ -9,19 +9,11 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self, cast
 
+from kb.streams import Peeked, decompressed
 from triage.errors import EmptyInputError, InputError
 from triage.read.blocks import LOOK_AHEAD, LOOK_BEHIND, Block, count_breaks, make_block, read_blocks
 from triage.read.markup import unpack
-from triage.read.source import (
-    FREE_EXPANSION,
-    MAX_LAYERS,
-    MAX_RATIO,
-    Decompressed,
-    Peeked,
-    TruncatedInputError,
-    compression_of,
-    read_chunks,
-)
+from triage.read.source import FREE_EXPANSION, MAX_RATIO, TruncatedInputError, read_chunks
 from triage.scan.naming import is_worth_reading
 from triage.scan.plan import STDIN, Slice, Stripe, Unread
 
@@ -99,7 +91,7 @@ class _StreamReader:
     def pieces(self, stream: Any, name: str, modified: float, depth: int, named: bool) -> Iterator[Piece]:
         started = False
         try:
-            source = _decompressed(stream)
+            source = decompressed(Peeked(stream))
             if source.head.startswith(b"ustar", 257):
                 started = True
                 yield from self._members(source, name, depth)
@@ -139,16 +131,6 @@ class _StreamReader:
             pass
         if stream.failure:
             raise stream.failure
-
-
-def _decompressed(stream: Any) -> Peeked:
-    source = Peeked(stream)
-    for _ in range(MAX_LAYERS):
-        if name := compression_of(source.head):
-            source = Peeked(Decompressed(source, name))
-    if compression_of(source.head):
-        raise TruncatedInputError(f"the input is compressed more than {MAX_LAYERS} times over")
-    return source
 
 
 class _Metered:

@@ -12,9 +12,9 @@ from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 
-from kb.encodings import WINDOWS_FALLBACK
 from kb.sources.attachments import Attachment
 from kb.sources.markup import html_text
+from kb.streams import decode
 
 _ID = re.compile(r"<([^<>\s]{1,500})>")
 _REPLY_PREFIX = re.compile(r"(?:(?:re|fwd?|aw|wg|sv)(?:\[\d+\])?: ?|\[[^\]]{0,80}\] ?)*", re.I)
@@ -108,7 +108,7 @@ def _decoded(data: bytes, charset: str | None) -> str:
         # Mail that claims one of these is often in Windows-1252.
         if charset and charset.lower() not in ("us-ascii", "utf-8"):
             return data.decode(charset, "replace").encode(errors="replace").decode()
-    return data.decode(errors=WINDOWS_FALLBACK)
+    return decode(data)
 
 
 def _sent(message: Message) -> int:

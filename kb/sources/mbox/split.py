@@ -1,26 +1,28 @@
 """The raw messages in mbox files, single messages and folders of either, such as a Maildir."""
 
+import mailbox
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain, dropwhile, pairwise
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO
 
-from kb.errors import TriageError
-from kb.sources.saved import bounded_lines, open_text
+from kb.errors import InputError, TriageError
 from kb.sources.ticket import Skipped
+from kb.streams import bounded_lines, open_text
 
 MAX_MESSAGE_BYTES = 64 << 20
-_LONGEST_LINE = 1 << 20
-_HEADER = re.compile(r"[A-Za-z][\w-]*:")
-_MAIL_HEADER = re.compile(
-    r"(?:from|subject|message-id|received|return-path|delivered-to|date|to|mime-version|x-[\w-]+):", re.I
+_MAIL_HEADER = (
+    r"(?i:from|subject|message-id|received|return-path|delivered-to|date|to|mime-version|x-[\w-]+):"
 )
-_DATED = re.compile(r"\d:\d\d")
-_ESCAPED_FROM = re.compile(r">+From ")
+_ENVELOPE = re.compile(rf"From (?:(?=.*\d:\d\d).*\n[A-Za-z][\w-]*:|.*\n{_MAIL_HEADER})")
+_ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.M)
 
 
 def raw_messages(path: Path) -> Iterator[tuple[str, bytes] | Skipped]:
-    """Each with a name that says where it is."""
+    """Yields each message with a name that says where it is."""
     if not path.is_dir():
         yield from _file_messages(path)
         return
@@ -34,33 +36,32 @@ def raw_messages(path: Path) -> Iterator[tuple[str, bytes] | Skipped]:
 
 def _file_messages(path: Path) -> Iterator[tuple[str, bytes] | Skipped]:
     # Each message names its own charset, so bytes that are not UTF-8 pass through as they are.
-    with open_text(path, errors="surrogateescape") as stream:
-        lines = dropwhile(str.isspace, bounded_lines(stream, _LONGEST_LINE))
-        first = next(lines, "")
-        if not first.startswith("From ") and not _MAIL_HEADER.match(first):
-            reason = "is not an mbox file, which begins with 'From ', nor a mail" if first else "is empty"
-            raise TriageError(f"{path}: {reason}")
-        for number, message in enumerate(_split(chain([first], lines)), 1):
-            name = f"{path.name} message {number}"
-            if message is None:
-                yield Skipped(name, f"a message larger than {MAX_MESSAGE_BYTES >> 20} MiB")
-            else:
-                yield name, message.encode(errors="surrogateescape")
+    with (
+        open_text(path, errors="surrogateescape") as stream,
+        NamedTemporaryFile("w", encoding="utf-8", errors="surrogateescape") as copy,
+    ):
+        copy.writelines(_strict_mbox(stream))
+        copy.flush()
+        with closing(mailbox.mbox(copy.name)) as box:
+            for number, key in enumerate(box.iterkeys(), 1):
+                name, message = f"{path.name} message {number}", box.get_file(key).read(MAX_MESSAGE_BYTES + 1)
+                if len(message) > MAX_MESSAGE_BYTES:
+                    yield Skipped(name, f"a message larger than {MAX_MESSAGE_BYTES >> 20} MiB")
+                else:
+                    yield name, _ESCAPED_FROM.sub(b"", message)
 
 
-def _split(lines: Iterable[str]) -> Iterator[str | None]:
-    """None for a message that is too large. Many archives leave a body's "From " lines unescaped."""
-    kept: list[str] = []
-    size, previous = 0, "\n"
+def _strict_mbox(stream: IO[str]) -> Iterator[str]:
+    """Escapes the "From " lines that list archives leave in bodies, since `mailbox` splits at every one."""
+    lines: Iterator[str] = dropwhile(str.isspace, bounded_lines(stream, MAX_MESSAGE_BYTES))
+    first = next(lines, "")
+    if re.match(_MAIL_HEADER, first):
+        lines = chain([first], lines)
+    elif not first.startswith("From "):
+        raise InputError(
+            "is not an mbox file, which begins with 'From ', nor a mail" if first else "is empty"
+        )
+    yield "From -\n"
     for line, following in pairwise(chain(lines, [""])):
-        is_envelope = line.startswith("From ") and _HEADER.match(following)
-        if is_envelope and (_DATED.search(line) or (previous.isspace() and _MAIL_HEADER.match(following))):
-            if size:
-                yield "".join(kept) if size <= MAX_MESSAGE_BYTES else None
-            kept, size = [], 0
-        else:
-            size += len(line)
-            if size <= MAX_MESSAGE_BYTES:
-                kept.append(line[1:] if _ESCAPED_FROM.match(line) else line)
-        previous = line
-    yield "".join(kept) if size <= MAX_MESSAGE_BYTES else None
+        escape = ">" if line.startswith("From ") and not _ENVELOPE.match(line + following) else ""
+        yield escape + line.removesuffix("\n") + "\n"

@@ -10,6 +10,7 @@ from kb.errors import TriageError
 from kb.sources.jira import exports
 from kb.sources.ticket import Skipped
 from tests.kb.sources.histories import trace
+from tests.zstd import zstd
 
 PANEL = f'<div class="preformatted panel"><div class="panelContent">\n<pre>{escape(trace())}\n</pre>\n</div></div>'
 XML = f"""<?xml version="1.0" encoding="UTF-8"?>
@@ -87,7 +88,7 @@ def test_an_issue_with_all_its_parts(read, content):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_encodings_line_ends_and_compression_change_nothing(read, content, encoding):
     saved = f"\n{content}".replace("\n", "\r\n").encode(encoding)
-    assert read(saved) == read(gzip.compress(saved)) == read(content)
+    assert read(saved) == read(gzip.compress(saved)) == read(zstd.compress(saved)) == read(content)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ def test_a_partial_export_is_pointed_out(read):
         ('<!-- <rss --><!DOCTYPE rss [<!ENTITY a "b">]><rss>&a;</rss>', "not Jira's XML export"),
         ("<rss>" + "<a>" * 300, "nested"),
         (b"PK\x03\x04....", "zip archive"),
-        (gzip.compress(CSV.encode())[:-20], "ended before"),
+        (gzip.compress(CSV.encode())[:-20], "gzip data is cut short"),
         (bytes(range(256)), "not Jira's XML or CSV"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,

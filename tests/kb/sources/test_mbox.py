@@ -8,6 +8,7 @@ from kb.sources.attachments import AttachmentReader
 from kb.sources.mbox import mbox_tickets, split
 from kb.sources.ticket import Skipped
 from tests.kb.sources.histories import trace
+from tests.zstd import zstd
 
 ENVELOPE = b"From dev@example.org Fri Mar  1 09:05:00 2024\n"
 
@@ -102,12 +103,13 @@ def test_saved_forms_change_nothing(read, tmp_path):
     clean = box(message)
     forms = [
         gzip.compress(clean),
+        zstd.compress(clean),
         clean.replace(b"\n", b"\r\n"),
         b"\xef\xbb\xbf\n" + clean,
         clean.decode().encode("utf-16"),
         bytes(message),
     ]
-    assert [read(form) for form in forms] == [read(clean)] * 5
+    assert [read(form) for form in forms] == [read(clean)] * len(forms)
     (tmp_path / "Maildir/cur").mkdir(parents=True)
     (tmp_path / "Maildir/cur/1:2,S").write_bytes(bytes(message))
     (tmp_path / "Maildir/index").write_bytes(b"\1\2")
@@ -133,7 +135,7 @@ def test_an_oversized_message_is_skipped_alone(read, monkeypatch):
 
 @pytest.mark.parametrize(
     ("content", "said"),
-    [(b"", "is empty"), (b"BUG: soft lockup\n", "not an mbox"), (b"\x1f\x8bxxxxxxxxxxxx", "compression")],
+    [(b"", "is empty"), (b"BUG: soft lockup\n", "not an mbox"), (b"\x1f\x8bxxxxxxxxxxxx", "gzip data")],
 )
 def test_other_files_are_refused_by_name(read, content, said):
     with pytest.raises(TriageError, match=f"0.mbox: .*{said}"):
