@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, cast
 
 import httpx
+import tenacity
 
 from kb.errors import TriageError
 from kb.sources.fields import items, text
 
 MAX_PAGE_BYTES = 256 << 20
 LONGEST_WAIT = 3700  # GitHub's limits last an hour
-_TRIES = 6
+_API_TRIES, _DOWNLOAD_TRIES = 6, 2
 _MOST_REDIRECTS = 5
-_PASSING_FAULTS = (408, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 500, 502, 503, 504)
+_NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -62,7 +64,7 @@ class Reply:
 
 
 def parse_url(address: str) -> httpx.URL:
-    """An address that the user gave."""
+    """Checks and parses an address that the user gave."""
     try:
         url = httpx.URL(address.strip())
         usable = url.scheme in ("http", "https") and url.host and (url.port or 0) < 1 << 16
@@ -88,10 +90,15 @@ class Server:
         self._name = url.netloc.decode()
         self._login = login
         self._credentials = {"Authorization": login.header()} if login.token else {}
-        self._headers = {"User-Agent": "kernel-triage", "Accept-Encoding": "gzip", **headers}
         self._has_answered = False
         try:
-            self._client = httpx.Client(timeout=httpx.Timeout(120, connect=15))
+            self._client = httpx.Client(
+                headers={"User-Agent": "kernel-triage", "Accept-Encoding": "gzip", **headers},
+                timeout=httpx.Timeout(120, connect=15),
+                follow_redirects=True,
+                max_redirects=_MOST_REDIRECTS,
+                event_hooks={"request": [self._authorize], "response": [self._on_response]},
+            )
         except (OSError, ValueError, ImportError) as error:
             raise TriageError(f"check the proxy and SSL_CERT_FILE settings: {error}") from error
         if login.token and url.scheme == "http" and url.host not in _LOOPBACK:
@@ -101,9 +108,9 @@ class Server:
         self._client.close()
 
     def get(self, address: str, parameters: Mapping[str, str | int] | None = None) -> Reply:
-        """A page of the API, which never leaves the origin that the user named."""
+        """Fetches a page of the API, never leaving the origin that the user named."""
         url = self._resolve(self.url, address)
-        reply = self._follow(
+        reply = self._fetch(
             url.copy_merge_params(parameters) if parameters else url, MAX_PAGE_BYTES, api=True
         )
         if b"json" not in reply.headers.get("content-type", "").encode() and reply.json() is None:
@@ -125,72 +132,86 @@ class Server:
                 raise ServerError(f"{self._name} links its pages in a circle")
 
     def download(self, address: str, most_bytes: int) -> bytes:
-        """An attachment. These often live on a storage host, which is not given the token."""
-        reply = self._follow(self._resolve(self.url, address), most_bytes, api=False)
+        """Fetches an attachment. These often live on a storage host, which is not given the token."""
+        reply = self._fetch(self._resolve(self.url, address), most_bytes, api=False)
         if reply.body.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")):
             raise ServerError("the server sent a web page in its place, probably to ask for a login")
         return reply.body
 
-    def _follow(self, url: httpx.URL, most_bytes: int, *, api: bool) -> Reply:
-        for _ in range(_MOST_REDIRECTS + 1):
-            if not same_origin(url, self.url) and (api or url.scheme not in ("https", self.url.scheme)):
-                raise ServerError(
-                    f"{self._name} points to {url.scheme}://{url.netloc.decode()}, which you did not name. "
-                    f"If the tracker has moved, give that address; if that is a login, {self._login.advice}"
-                )
-            reply = self._persist(url, most_bytes, _TRIES if api else 2)
-            if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
-                url = self._resolve(url, reply.headers["location"])
-                continue
-            # Jira answers a bad token as it would an anonymous user: 200, and fewer tickets.
-            login_failed = reply.headers.get("x-seraph-loginreason", "").endswith(("_FAILED", "_DENIED"))
-            if reply.status >= 300 or login_failed:
-                raise self._refusal(reply, 401 if login_failed else reply.status)
-            return reply
-        raise ServerError(f"{self._name} redirects more than {_MOST_REDIRECTS} times; {self._login.advice}")
-
-    def _persist(self, url: httpx.URL, most_bytes: int, tries: int) -> Reply:
-        for attempt in range(tries):
-            is_last, pause = attempt == tries - 1, float(2**attempt)
-            try:
-                reply = self._request(url, most_bytes)
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as error:
-                fault = f"cannot read from {url.netloc.decode()}: {error or type(error).__name__}"
-                if is_last or (isinstance(error, httpx.ConnectError) and not self._has_answered):
-                    raise ServerError(fault) from error
-            else:
-                self._has_answered = True
-                asked = _asked_pause(reply)
-                if is_last or (asked is None and reply.status not in _PASSING_FAULTS):
-                    return reply
-                fault = f"{self._name} " + (
-                    f"answered {reply.status}" if asked is None else "limits the rate"
-                )
-                pause = max(pause, asked or 0)
-                if pause > LONGEST_WAIT:
-                    raise ServerError(f"{fault} for {pause / 3600:.1f} more hours: run this again then")
-            self.warn(f"{fault}; trying again in {pause:.0f} s")
-            time.sleep(pause)
-        raise AssertionError("the last try returns or raises")
-
-    def _request(self, url: httpx.URL, most_bytes: int) -> Reply:
-        # Built without the client, whose cookies would carry a session to other ports and subdomains.
-        headers = self._headers | self._credentials if same_origin(url, self.url) else {}
-        request = httpx.Request(
-            "GET", url, headers=headers, extensions={"timeout": self._client.timeout.as_dict()}
+    def _fetch(self, url: httpx.URL, most_bytes: int, *, api: bool) -> Reply:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(self._may_recover) | tenacity.retry_if_result(_is_transient),
+            stop=tenacity.stop_after_attempt(_API_TRIES if api else _DOWNLOAD_TRIES),
+            wait=_pause,
+            before_sleep=self._announce_retry,
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
-        response = self._client.send(request, stream=True)
         try:
-            body = bytearray()
+            reply = retrying(self._request, url, most_bytes, api)
+        except httpx.TooManyRedirects as error:
+            message = f"{self._name} redirects more than {_MOST_REDIRECTS} times; {self._login.advice}"
+            raise ServerError(message) from error
+        except _NETWORK_ERRORS as error:
+            raise ServerError(self._failure(error)) from error
+        # Jira answers a bad token as it would an anonymous user: 200, and fewer tickets.
+        login_failed = reply.headers.get("x-seraph-loginreason", "").endswith(("_FAILED", "_DENIED"))
+        if reply.status >= 300 or login_failed:
+            raise self._refusal(reply, 401 if login_failed else reply.status)
+        return reply
+
+    def _request(self, url: httpx.URL, most_bytes: int, api: bool) -> Reply:
+        body = bytearray()
+        with self._client.stream("GET", url, extensions={"api": api}) as response:
             for block in response.iter_bytes():
                 body += block
                 if len(body) > most_bytes:
                     raise ServerError(f"{self._name} sent more than the limit of {most_bytes >> 20} MiB")
-        finally:
-            response.close()
         following = response.links.get("next", {}).get("url", "")
-        next_page = str(self._resolve(url, following)) if following else ""
-        return Reply(url, response.status_code, response.headers, bytes(body), next_page)
+        next_page = str(self._resolve(response.url, following)) if following else ""
+        return Reply(response.url, response.status_code, response.headers, bytes(body), next_page)
+
+    def _authorize(self, request: httpx.Request) -> None:
+        """Gives the token to its own origin alone. httpx calls this for every request, redirects included."""
+        url = request.url
+        for header in (
+            "Authorization",
+            "Cookie",
+        ):  # a session's cookie would reach other ports and subdomains
+            request.headers.pop(header, None)
+        if same_origin(url, self.url):
+            request.headers.update(self._credentials)
+        elif request.extensions["api"] or url.scheme not in ("https", self.url.scheme):
+            raise ServerError(
+                f"{self._name} points to {url.scheme}://{url.netloc.decode()}, which you did not name. "
+                f"If the tracker has moved, give that address; if that is a login, {self._login.advice}"
+            )
+
+    def _on_response(self, response: httpx.Response) -> None:
+        self._has_answered = True
+        if response.has_redirect_location:  # httpx would read its body, of any size
+            cast(httpx.SyncByteStream, response.stream).close()
+            response.stream = httpx.ByteStream(b"")
+
+    def _may_recover(self, error: BaseException) -> bool:
+        if isinstance(error, httpx.ConnectError):
+            return self._has_answered  # otherwise the address is probably wrong
+        return isinstance(error, httpx.TransportError | httpx.DecodingError)
+
+    def _failure(self, error: BaseException) -> str:
+        host = error.request.url.netloc.decode() if isinstance(error, httpx.RequestError) else self._name
+        return f"cannot read from {host}: {str(error) or type(error).__name__}"
+
+    def _announce_retry(self, state: tenacity.RetryCallState) -> None:
+        assert state.outcome
+        if error := state.outcome.exception():
+            fault = self._failure(error)
+        elif _asked_pause(reply := state.outcome.result()) is None:
+            fault = f"{self._name} answered {reply.status}"
+        else:
+            fault = f"{self._name} limits the rate"
+        if (pause := state.upcoming_sleep) > LONGEST_WAIT:
+            raise ServerError(f"{fault} for {pause / 3600:.1f} more hours: run this again then")
+        self.warn(f"{fault}; trying again in {pause:.0f} s")
 
     def _resolve(self, base: httpx.URL, address: str) -> httpx.URL:
         try:
@@ -200,37 +221,49 @@ class Server:
 
     def _refusal(self, reply: Reply, status: int) -> ServerError:
         body = reply.json()
-        said = " ".join(text(part) for part in (*items(body, "errorMessages"), text(body, "message"))).strip()
+        detail = " ".join(
+            text(part) for part in (*items(body, "errorMessages"), text(body, "message"))
+        ).strip()
         for secret in filter(None, (self._login.token, *self._credentials.values())):
-            said = said.replace(secret, "...")
+            detail = detail.replace(secret, "...")
         message = f"{reply.url.netloc.decode()} answered {status} {httpx.codes.get_reason_phrase(status)}"
-        message += f" for {reply.url.path}" + (f": {said[:300]}" if said else "")
+        message += f" for {reply.url.path}" + (f": {detail[:300]}" if detail else "")
         if status in (401, 403, 404) and _asked_pause(reply) is None:
             message += f" ({'check the address, or ' if status == 404 else ''}{self._login.advice})"
         return ServerError(message, status)
 
 
+def _is_transient(reply: Reply) -> bool:
+    return reply.status in _TRANSIENT_STATUSES or _asked_pause(reply) is not None
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    """Backs off exponentially, or for as long as the server asks if that is longer."""
+    asked = _asked_pause(state.outcome.result()) if state.outcome and not state.outcome.failed else None
+    return max(tenacity.wait_exponential()(state), asked or 0)
+
+
 def _asked_pause(reply: Reply) -> float | None:
-    """How long the server wants us to wait, by its own clock. None unless it limits the rate."""
+    """Returns the wait that a rate limit asks for, by the server's own clock, or None if there is none."""
     if reply.status not in (403, 429, 503):
         return None
     headers = reply.headers
-    now = _moment(headers.get("date", "")) or time.time()
+    now = _timestamp(headers.get("date", "")) or time.time()
     after = headers.get("retry-after", "").strip()
     # Jira Data Center sends "0" on every answer, a refusal for lack of permission included.
     if after.isdecimal() and (after != "0" or reply.status == 429):
         return float(after)
-    if until := _moment(after):
+    if until := _timestamp(after):
         return until - now
     if headers.get("x-ratelimit-remaining") == "0" and (
-        until := _moment(headers.get("x-ratelimit-reset", ""))
+        until := _timestamp(headers.get("x-ratelimit-reset", ""))
     ):
         return until - now + 1
     return 60 if reply.status == 429 or b"rate limit" in reply.body[:2000].lower() else None
 
 
-def _moment(written: str) -> float:
-    """Seconds since 1970, from those, an HTTP date or an ISO one. 0 for anything else."""
+def _timestamp(written: str) -> float:
+    """Parses seconds since 1970, an HTTP date or an ISO date. Returns 0 for anything else."""
     if written.isdecimal():
         return float(written)
     for parse in (parsedate_to_datetime, datetime.fromisoformat):

@@ -1,5 +1,4 @@
 import os
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +19,7 @@ def pauses(monkeypatch):
         if name.lower().endswith("_proxy") or name.startswith(("JIRA_", "GITHUB_", "GH_")):
             monkeypatch.delenv(name)
     made = []
-    monkeypatch.setattr("kb.sources.http.time", SimpleNamespace(sleep=made.append, time=time.time))
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=made.append))
     return made
 
 

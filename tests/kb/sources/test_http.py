@@ -75,7 +75,7 @@ def test_limits_and_outages_are_waited_out(server, tracker, pauses, answer, paus
 
 
 @pytest.mark.parametrize(
-    ("answer", "said", "waits"),
+    ("answer", "message", "waits"),
     [
         (Answer(status=500), "500 Internal Server Error", [1, 2, 4, 8, 16]),
         (Answer(status=429, headers={"Retry-After": "86400"}), "24.0 more hours", []),
@@ -88,11 +88,16 @@ def test_limits_and_outages_are_waited_out(server, tracker, pauses, answer, paus
         (Answer([], headers={"Link": '<http://127.0.0.1:x>; rel="next"'}), "not valid", []),
     ],
 )
-def test_refusals_name_their_cause(server, tracker, pauses, answer, said, waits):
+def test_refusals_name_their_cause(server, tracker, pauses, answer, message, waits):
     tracker.fixed["/bad"] = answer
-    with pytest.raises(TriageError, match=said):
+    with pytest.raises(TriageError, match=message):
         list(server.pages("bad"))
     assert pauses == waits
+
+
+def test_a_redirects_body_is_not_read(server, tracker):
+    tracker.fixed["/old"] = Answer(b"not gzip", 302, {"Location": "/ok", "Content-Encoding": "gzip"})
+    assert server.get("old").json() == [1]
 
 
 def test_a_server_that_is_down_fails_at_once(server, tracker, pauses):
