@@ -24,6 +24,13 @@ def test_node_set(hosts, folded):
     assert node_set(hosts.split()) == folded
 
 
+@pytest.mark.parametrize(
+    "host", ["@all", "n[1-99999999]", "a]b[", "a%s%d", "a,b!c&d^e", "n*", "fe80::1%eth0", "n" + "9" * 5000, "n٣"], ids=range(9)
+)  # fmt: skip
+def test_an_odd_host_name_stays_text(host):
+    assert node_set([host]) == host
+
+
 def test_a_node_set_expands_to_the_hosts_it_was_made_from():
     chance = random.Random(8)
     for _ in range(200):
