@@ -3,21 +3,17 @@
 import argparse
 import subprocess
 import sys
-from pathlib import Path
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--shared", type=Path, default=Path("../shared"), help="holds data/ and tools/")
     parser.add_argument("--repository", help="a clone of lustre-release, to time `import git` too")
     options = parser.parse_args()
-    tools, founding = options.shared / "tools", options.shared / "data/founding"
-    if not founding.is_dir():
-        parser.error(f"{founding} is missing; name the folder of labelled logs with --shared")
-    runs = {
-        "paste": [founding / "lu-15824.txt", tools / "make-log"],
-        "scan": [tools / "make-log", tools / "headlines.txt", "--megabytes", "100", "1000"],
-        "serve": [founding, "--check"],
+    runs: dict[str, list[str]] = {
+        "paste": [],
+        "scale": [],
+        "scan": ["--megabytes", "100", "1000"],
+        "serve": ["--check"],
         **({"git_import": [options.repository, "--under", "8"]} if options.repository else {}),
     }
     statuses = []

@@ -1,6 +1,6 @@
 """Times a cold `triage paste`: against importing typer, against a large site, and on long logs.
 
-python -m benchmarks.paste REPORT.txt PATH/TO/make-log
+python -m benchmarks.paste
 """
 
 import argparse
@@ -12,7 +12,8 @@ from itertools import accumulate
 from pathlib import Path
 from random import Random
 
-from benchmarks.timing import TRIAGE, in_turns, make_log
+from benchmarks.logs import SPACING, make_log, make_report
+from benchmarks.timing import TRIAGE, in_turns
 from kb.corpus import write_corpus
 from kb.entry import Entry, Origin, Seen
 from triage import analyze
@@ -51,10 +52,10 @@ def cold(report: Path, entries: int, scratch: Path) -> Iterator[Figure]:
     yield f"with {entries:,} entries ({crowded.wall:.3f} s) / with none", crowded.wall / alone.wall, 1.5
 
 
-def growth(tool: Path, scratch: Path) -> Iterator[Figure]:
-    for name, flags in (("calm", ()), ("storm", ("--every", "20"))):
+def growth(scratch: Path) -> Iterator[Figure]:
+    for name, every in SPACING.items():
         logs = {size: scratch / f"{size}.log" for size in (10, 100)}
-        planted = [make_log(tool, log, size, *flags) for size, log in logs.items()]
+        planted = [make_log(log, size, every) for size, log in logs.items()]
         commands = [(*TRIAGE, "paste", "--json", log) for log in logs.values()]
         small, large = in_turns(commands, 3, {"TRIAGE_DB": str(scratch / "none.db")})
         counted = sum(incident["count"] for incident in json.loads(large.output)["incidents"])
@@ -70,8 +71,6 @@ def growth(tool: Path, scratch: Path) -> Iterator[Figure]:
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", type=Path)
-    parser.add_argument("make_log", type=Path)
     parser.add_argument("--entries", type=int, default=100_000)
     options = parser.parse_args(arguments)
     missed = False
@@ -79,8 +78,8 @@ def main(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory() as folder:
         # A child's peak memory starts from its parent's, so that is measured while this process is small.
         for figures in (
-            growth(options.make_log, Path(folder)),
-            cold(options.report, options.entries, Path(folder)),
+            growth(Path(folder)),
+            cold(make_report(Path(folder, "report.txt")), options.entries, Path(folder)),
         ):
             for what, value, most in figures:
                 print(f"| {what} | {value:.2f} | {most}{'' if value <= most else ' (missed)'} |", flush=True)

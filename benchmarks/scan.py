@@ -1,8 +1,7 @@
 """Times `triage scan` against grep on generated logs, and checks that it counts what was planted.
 
-    python -m benchmarks.scan PATH/TO/make-log PATH/TO/headlines.txt --megabytes 100 1000
+python -m benchmarks.scan --megabytes 100 1000
 
-`make-log MEGABYTES [--every LINES]` writes a log, and "N incidents planted" to standard error.
 Exits with status 1 if a target is missed.
 """
 
@@ -14,11 +13,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.timing import TRIAGE, Command, Run, make_log, measure
+from benchmarks.logs import SPACING, make_log
+from benchmarks.timing import TRIAGE, Command, Run, measure
+from triage.parse.markers import MARKERS
 
 MOST_MEGABYTES = 200  # of memory, in any one process
 _TARGET_SIZE = 1000  # megabytes; the time targets are set for this, and the others for any size
-_WORK = (("calm", ()), ("storm", ("--every", "20")))
 _TARGETS = {("calm", "all"): 1.0, ("calm", "1"): 1.5, ("storm", "all"): 15.0}  # times grep's time
 
 
@@ -29,9 +29,10 @@ def fastest(command: Sequence[str | Path], environment: dict[str, str], repeats:
 
 def compare(options: argparse.Namespace, scratch: Path, megabytes: int) -> Iterator[tuple[str, bool]]:
     log = scratch / "cluster.log"
-    for work, flags in _WORK:
-        planted = make_log(options.make_log, log, megabytes, *flags)
-        grep = fastest(["grep", "-c", "-F", "-f", options.headlines, log], {"LC_ALL": "C"}, options.repeats)
+    headlines = "\n".join(sorted({marker.anchor for marker in MARKERS if marker.kind}))
+    for work, every in SPACING.items():
+        planted = make_log(log, megabytes, every)
+        grep = fastest(["grep", "-c", "-F", "-e", headlines, log], {"LC_ALL": "C"}, options.repeats)
         for jobs in ("all", "1"):
             command: Command = [
                 *TRIAGE,
@@ -59,16 +60,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("make_log", type=Path)
-    parser.add_argument("headlines", type=Path)
     parser.add_argument(
         "--megabytes", type=int, nargs="+", default=[1000], help="the targets are set for 1000"
     )
     parser.add_argument("--repeats", type=int, default=3, help="the fastest run counts")
     options = parser.parse_args()
-    for path in (options.make_log, options.headlines):
-        if not path.is_file():
-            parser.error(f"{path} is not a file")
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
     print(
         "| Log | Jobs | grep s | scan s | Ratio | Target | CPU ratio | Planted | Counted | Peak MB | Holds |"

@@ -1,6 +1,6 @@
 """Many clients against `triage serve` on loopback, during an import, beside `triage.analyze` in a loop.
 
-python -m benchmarks.serve ~/logs --check
+python -m benchmarks.serve --check
 
 Linux only, since memory is read from /proc.
 """
@@ -26,6 +26,7 @@ from pathlib import Path
 import triage
 from benchmarks.timing import TRIAGE
 
+SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "data"
 LEAST_RATIO = 0.5
 MOST_GROWTH = 0.1
 _LARGEST_LOG = 256 << 10
@@ -36,8 +37,12 @@ _LETTERS = str.maketrans("0123456789", "ghijklmnop")  # a signature masks digits
 
 def read_logs(folder: Path) -> list[bytes]:
     logs = []
-    for file in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if file.is_file() and file.suffix not in (".jsonl", ".md") and file.stat().st_size <= _LARGEST_LOG:
+    for file in sorted(folder.rglob("*")) if folder.is_dir() else ():
+        if (
+            file.is_file()
+            and file.suffix not in (".jsonl", ".md", ".toml")
+            and file.stat().st_size <= _LARGEST_LOG
+        ):
             with suppress(triage.InputError):
                 triage.analyze(log := file.read_bytes(), corpus=False)
                 logs.append(log)
@@ -80,8 +85,8 @@ def serving(db: Path) -> Iterator[tuple[int, int]]:
     ) as server:
         try:
             assert server.stderr
-            said = server.stderr.readline()
-            port = re.search(r"127\.0\.0\.1:(\d+)", said) or sys.exit(said)
+            banner = server.stderr.readline()
+            port = re.search(r"127\.0\.0\.1:(\d+)", banner) or sys.exit(banner)
             yield int(port[1]), server.pid
         finally:
             server.terminate()
@@ -164,7 +169,7 @@ def measure(logs: Sequence[bytes], folder: Path, clients: int, seconds: int) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="of logs, one a file")
+    parser.add_argument("folder", type=Path, nargs="?", default=SAMPLES, help="of logs; default: tests/data")
     parser.add_argument("--clients", type=int, default=32, choices=range(1, 65), metavar="1..64")
     parser.add_argument("--seconds", type=int, default=20, choices=range(2, 601), metavar="2..600")
     parser.add_argument("--check", action="store_true", help="fail if a target is missed")

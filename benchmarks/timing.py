@@ -44,10 +44,3 @@ def in_turns(
     """Each command's median run. They take turns, so that all meet the same load."""
     rounds = [[measure(command, environment) for command in commands] for _ in range(repeats)]
     return [sorted(runs)[repeats // 2] for runs in zip(*rounds, strict=True)]
-
-
-def make_log(tool: Path, target: Path, megabytes: int, *flags: str) -> int:
-    """Returns how many incidents were planted."""
-    with target.open("wb") as file:
-        command: Command = [sys.executable, tool, str(megabytes), *flags]
-        return int(subprocess.run(command, stdout=file, stderr=subprocess.PIPE, check=True).stderr.split()[0])
