@@ -1,6 +1,6 @@
 """The corpus and a site's database, read as one."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from heapq import merge
 from itertools import groupby
 from operator import attrgetter
@@ -67,6 +67,10 @@ class KnowledgeBase:
         by_id = attrgetter("id")
         for _, same in groupby(merge(*(database.entries() for database in self.databases), key=by_id), by_id):
             yield _combine(list(same))
+
+    def anchors(self, keys: Collection[str] | None) -> list[tuple[str, str, int]]:
+        """Calls `Database.anchors` on each database."""
+        return [anchor for database in self.databases for anchor in database.anchors(keys)]
 
     def is_local(self, entry_id: str) -> bool:
         """Whether any of this entry's text is the site's own, and so perhaps a customer's."""

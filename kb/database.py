@@ -100,6 +100,10 @@ class Database:
         sql = "SELECT entry, data FROM probes WHERE number IN (SELECT value FROM json_each(?))"
         return self.query(sql, [json.dumps(list(numbers))])
 
+    def pattern_count(self) -> int:
+        """An upper bound on the number of indexed patterns, found without counting them."""
+        return int(self.query("SELECT max(number) FROM probes")[0][0] or 0)
+
     def anchors(self, words: Collection[str] | None) -> list[tuple[str, str, int]]:
         """Template, phrases (one a line) and weight, of the anchors that these words allow."""
         sql = "SELECT template, phrases, max(weight) FROM anchors {} GROUP BY word, template"

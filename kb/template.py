@@ -92,6 +92,11 @@ def key_word(template: str) -> str:
     return max(whole, key=len, default="")
 
 
+def text_keys(text: str) -> set[str]:
+    """Lists the keys under which the templates that could match this text are indexed."""
+    return set(WORD.findall(" ".join(set(text.split()))))
+
+
 def template_fault(template: str) -> str | None:
     if not anchor_phrases(template):
         return f"needs {_LEAST_WORD} literal characters side by side"

@@ -1,7 +1,7 @@
 """The whole path, from a log to a report."""
 
 import io
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -51,10 +51,7 @@ def analyze(
 
 
 def make_parser(base: KnowledgeBase) -> Parser:
-    def anchors(words: Collection[str] | None) -> list[tuple[str, str, int]]:
-        return [anchor for database in base.databases for anchor in database.anchors(words)]
-
-    return Parser(anchors)
+    return Parser(base)
 
 
 def analyze_logs(logs: Mapping[str, Iterable[bytes]], base: KnowledgeBase, have: Mapping[str, str]) -> Report:

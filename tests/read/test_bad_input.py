@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.logs import OOPS, hung, only, report, stamped
 from triage import InputError, analyze
 from triage.read import blocks, source
-from triage.read.scanner import hyperscan_scanner, make_scanner, regex_scanner
+from triage.read.scanner import hyperscan_scanner, make_scanner, plain_scanner
 from triage.render.data import report_data
 from triage.render.markdown import report_markdown
 from triage.render.text import report_text
@@ -107,6 +107,6 @@ def test_every_scanner_finds_the_same_hits():
     data = b"kernel BUG at x\nBUG: unable\xff"
     expected = sorted(make_scanner(phrases, long_input=True)(data))
     assert len(expected) == 7
-    assert sorted(regex_scanner(phrases)(data)) == expected
+    assert sorted(plain_scanner(phrases)(data)) == expected
     pytest.importorskip("hyperscan")
     assert sorted(hyperscan_scanner(phrases)(data)) == expected

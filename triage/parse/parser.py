@@ -1,14 +1,15 @@
-"""From a block of log to its incidents."""
+"""Parses a block of log into incidents and version banners."""
 
 import gc
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from kb.base import KnowledgeBase
 from kb.index import HARMLESS, LEADING
-from kb.template import WORD, compile_template, literal_runs
+from kb.template import compile_template, literal_runs, text_keys
 from triage.model import Incident, TemplateHit
 from triage.parse import markers
 from triage.parse.components import ASIDE_SUBJECTS
@@ -25,10 +26,10 @@ from triage.read.passages import GAP, Passage, make_passages
 from triage.read.regex import regex
 from triage.read.source import decode
 
-Anchors = Callable[[Collection[str] | None], list[tuple[str, str, int]]]
 SHORT_BYTES = 32 << 10  # a log up to this size is cleaned whole
 SCRAP_LINES = 50  # someone chose these few lines, so any that sounds troubled is worth an answer
 NEARBY_LINES = 300
+_BYTES_PER_PATTERN = 1 << 10  # listing the words of this much text costs about as much as loading one
 _BEFORE_ANCHOR = 200
 _AFTER_ANCHOR = 700
 _RANK = {marker: rank for rank, marker in enumerate(MARKERS)}
@@ -52,12 +53,12 @@ class Parsed(NamedTuple):
 
 
 class Parser:
-    """`anchors` gives the knowledge base's templates: all, or those that a text's words allow."""
+    """Finds the kernel's own reports, and the messages for which `base` has templates."""
 
-    def __init__(self, anchors: Anchors | None = None) -> None:
-        self._anchors = anchors
-        self._whole: Vocabulary | None = None
-        self._finder: WindowFinder | None = None
+    def __init__(self, base: KnowledgeBase | None = None) -> None:
+        self._base = base or KnowledgeBase(None, None)
+        self._long_bytes = 0
+        self._whole: WindowFinder | None = None
 
     def parse(self, block: Block) -> Parsed:
         # A long block makes a million small records and no cycles; collecting among them costs a tenth.
@@ -72,15 +73,10 @@ class Parser:
     def _parse(self, block: Block) -> Parsed:
         short = len(block.data) <= SHORT_BYTES
         narrow = is_logger_file(block.data)
-        if short:
-            text = plain_characters(decode(block.data))
-            vocabulary, windows = self._vocabulary(text), [(block.first_line, text)]
-        else:
-            vocabulary = self._vocabulary(None)
-            self._finder = self._finder or WindowFinder(vocabulary)
-            windows = list(self._finder.windows(block, narrow))
+        finder = self._finder(block.data)
+        windows = [(block.first_line, _text(block.data))] if short else finder.windows(block, narrow)
         readings = [
-            _Reading(passage, vocabulary, LEADING if narrow else HARMLESS)
+            _Reading(passage, finder.vocabulary, LEADING if narrow else HARMLESS)
             for passage in make_passages(windows)
         ]
         banners = [banner for reading in readings for banner in reading.banners]
@@ -96,16 +92,26 @@ class Parser:
             [banner for banner in owned if banner.component in ASIDE_SUBJECTS],
         )
 
-    def _vocabulary(self, text: str | None) -> Vocabulary:
-        if text is not None and self._anchors:
-            return Vocabulary(self._anchors(set(WORD.findall(text))), long_input=False)
-        if self._whole is None:
-            self._whole = Vocabulary(self._anchors(None) if self._anchors else (), long_input=text is None)
+    def _finder(self, data: bytes) -> WindowFinder:
+        """Loads the templates that the block's words allow, until loading them all is cheaper."""
+        long = len(data) > SHORT_BYTES
+        self._long_bytes += len(data) * long
+        if self._base.databases and not (long and (self._whole or self._repays_loading_all())):
+            return WindowFinder(Vocabulary(self._base.anchors(text_keys(_text(data))), long_input=False))
+        self._whole = self._whole or WindowFinder(Vocabulary(self._base.anchors(None), long_input=long))
         return self._whole
+
+    def _repays_loading_all(self) -> bool:
+        patterns = sum(database.pattern_count() for database in self._base.databases)
+        return self._long_bytes > _BYTES_PER_PATTERN * patterns
+
+
+def _text(data: bytes) -> str:
+    return plain_characters(decode(data))
 
 
 class _Reading:
-    """All that was found in one passage."""
+    """The banners, messages and reports found in one passage."""
 
     def __init__(self, passage: Passage, vocabulary: Vocabulary, least_weight: int) -> None:
         self.passage = passage
@@ -131,7 +137,7 @@ class _Reading:
         self.built = list(self._build([item for item in found if self._is_kernels(item.start)]))
 
     def _is_kernels(self, position: int) -> bool:
-        """Not a program's line, nor what someone searched the log for."""
+        """Whether the kernel printed this, rather than a program or someone's grep command."""
         before = self.passage.text[max(position - 80, 0) : position]
         searched = "grep" in before and regex(r"""grep\b[^'"\n]*['"][^'"\n]*\Z""").search(before)
         return self.passage.from_kernel and not searched
@@ -171,7 +177,7 @@ class _Reading:
                 yield built
 
     def message_incidents(self, unexplained: bool) -> Iterator[Incident]:
-        """A message is an incident of its own, unless a report itself says it."""
+        """Makes an incident of each matched message that is not part of a report."""
         passage, starts = self.passage, [built.span[0] for built in self.built]
         by_line: dict[int, list[Matched]] = {}
         for found in self.matched:
@@ -208,7 +214,7 @@ def _match_template(template: str, flat: str, start: int, end: int) -> re.Match[
 
 
 def _match_around(pattern: re.Pattern[str], flat: str, start: int, end: int) -> re.Match[str] | None:
-    """A match that holds the anchor at start..end."""
+    """Finds a match that covers the anchor at start..end."""
     position = max(start - _BEFORE_ANCHOR, 0)
     while (match := pattern.search(flat, position, end + _AFTER_ANCHOR)) and match.start() <= start:
         if match.end() > start:
@@ -218,7 +224,7 @@ def _match_around(pattern: re.Pattern[str], flat: str, start: int, end: int) -> 
 
 
 def _in_order(found: list[Found], symbols: list[Symbol]) -> Iterator[Found | Symbol]:
-    """Of markers that overlap, the earlier row of the table stands. A symbol inside a marker is its own."""
+    """Sorts by position. Of overlapping markers the earlier table row wins; symbols in a marker go."""
     kept: list[Found] = []
     for item in sorted(found, key=attrgetter("start")):
         if not kept or item.start >= kept[-1].end:

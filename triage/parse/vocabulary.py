@@ -1,4 +1,4 @@
-"""Everything that the parser looks for, and where to try each pattern in cleaned text."""
+"""The patterns that the parser looks for, each found by a literal phrase: its anchor."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -39,10 +39,10 @@ class Vocabulary:
         self._scan = make_scanner([_ascii(phrase) for phrase, _ in self.rows], long_input)
 
     def places(self, flat: str) -> list[tuple[int, int, int]]:
-        """Each anchor in cleaned text: its index in `rows`, its start and its end."""
+        """Finds the anchors in cleaned text, each as its index in `rows`, its start and its end."""
         return self._scan(_ascii(flat))
 
 
 def _ascii(text: str) -> bytes:
-    """One byte for each character, so that offsets carry over."""
+    """Encodes one byte for each character, so that offsets carry over."""
     return text.encode("ascii", "replace")

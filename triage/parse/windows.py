@@ -1,4 +1,4 @@
-"""One pass over a long log's raw bytes, to pick the few stretches that are worth cleaning."""
+"""Scans a long log's raw bytes once, and picks the few stretches that need parsing."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -50,17 +50,18 @@ def is_logger_file(data: bytes) -> bool:
 
 
 class WindowFinder:
-    """A logger's file is searched more narrowly than text that a person may have wrapped.
+    """Finds the stretches of a block that may hold an incident or a version banner.
 
-    It is not searched for harmless messages, which a healthy machine prints at every boot.
+    A logger's own file is searched narrowly: not for wrapped lines, and not for the harmless messages
+    that a healthy machine prints at every boot.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._searches: dict[bool, _Search] = {}
 
     def windows(self, block: Block, narrow: bool) -> Iterator[tuple[int, str]]:
-        """Stretches of whole lines, in order and apart, each with the number of its first line."""
+        """Yields disjoint stretches of whole lines in order, each with the number of its first line."""
         data, line, counted = block.data, block.first_line, 0
         spans = [(0, len(data))] if narrow and _is_storm(data) else sorted(self._spans(data, narrow))
         for start, end in _whole_lines(data, spans):
@@ -72,7 +73,7 @@ class WindowFinder:
         if narrow not in self._searches:
             worths = dict(_SIGNS)
             templates = defaultdict[bytes, tuple[str, ...]](tuple)
-            for phrase, sought in self._vocabulary.rows:
+            for phrase, sought in self.vocabulary.rows:
                 if worth := _worth(sought, narrow):
                     for spelling in _spellings(phrase, narrow):
                         worths[spelling] = max(worths.get(spelling, _UNWANTED), worth)
@@ -99,7 +100,7 @@ class WindowFinder:
             elif worth == _BANNER:
                 yield start, end + after_line
             elif worth == _CONTEXT or (
-                narrow and worth == _MESSAGE and not _holds(data, start, templates[index])
+                narrow and worth == _MESSAGE and not _has_message(data, start, templates[index])
             ):
                 context.append(start)
             else:
@@ -112,22 +113,22 @@ class WindowFinder:
 
 
 def _is_storm(data: bytes) -> bool:
-    """Where frames are everywhere, the windows would cover it all, so the search is skipped."""
+    """Whether frames are so dense that the windows would cover the whole block."""
     step = len(data) // _SAMPLES
     return all(data.count(b"+0x", at, at + _STORM_SAMPLE) >= 8 for at in range(0, step * _SAMPLES, step))
 
 
-def _holds(data: bytes, position: int, templates: tuple[str, ...]) -> bool:
+def _has_message(data: bytes, position: int, templates: tuple[str, ...]) -> bool:
     """Whether the line here, with the next, has one of the messages. Most hits in a boot log do not."""
     low = max(position - _LONGEST_MESSAGE, 0)
     lines = data[max(data.rfind(b"\n", low, position) + 1, low) : position + _LONGEST_MESSAGE].split(b"\n", 2)
-    return _says(
+    return _matches_any(
         " ".join([row[BODY] or row[QUOTE] for row in split_usual(decode(b"\n".join(lines[:2])))]), templates
     )
 
 
 @lru_cache(maxsize=4096)
-def _says(text: str, templates: tuple[str, ...]) -> bool:
+def _matches_any(text: str, templates: tuple[str, ...]) -> bool:
     return any(compile_template(template).search(text) for template in templates)
 
 

@@ -1,21 +1,20 @@
 """Finds many literal phrases in one pass."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from typing import Any
 
 Hit = tuple[int, int, int]  # the phrase's index, and its start and end
+_LETTERS_ONLY = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 _WORTH_HYPERSCAN = 12 << 20  # bytes
 _MOST_FOR_DFA = 20_000  # phrases; beyond this, the table takes too much memory
 
 
 def make_scanner(phrases: Sequence[bytes], long_input: bool) -> Callable[[bytes], list[Hit]]:
-    """Hits may overlap, and come roughly in order. A long input repays a slower start."""
+    """Makes an Aho-Corasick scanner. Its hits may overlap, and come roughly in order."""
     try:
         from ahocorasick_rs import BytesAhoCorasick, Implementation
     except ImportError:  # it has no wheel for ppc64le or s390x
-        return regex_scanner(phrases)
+        return plain_scanner(phrases)
     quick = long_input and len(phrases) <= _MOST_FOR_DFA
     automaton = BytesAhoCorasick(
         phrases, implementation=Implementation.DFA if quick else Implementation.ContiguousNFA
@@ -58,39 +57,18 @@ def hyperscan_scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[Hit]]:
     return scan
 
 
-def regex_scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[Hit]]:
-    indexes: dict[bytes, list[int]] = {}
-    for index, phrase in enumerate(phrases):
-        indexes.setdefault(phrase, []).append(index)
-    longest = re.compile(_tree_pattern(_tree(indexes)))
+def plain_scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[Hit]]:
+    """Needs no library: calls `bytes.find` for each phrase whose words all occur in the data."""
+    words = [phrase.translate(_LETTERS_ONLY).split() for phrase in phrases]
 
     def scan(data: bytes) -> list[Hit]:
+        present = b" ".join(set(data.translate(_LETTERS_ONLY).split()))
         hits: list[Hit] = []
-        found = longest.search(data)
-        while found:
-            start, text = found.start(), found[0]
-            for size in range(1, len(text) + 1):
-                hits += ((index, start, start + size) for index in indexes.get(text[:size], ()))
-            found = longest.search(data, start + 1)
-        return hits
+        for index, phrase in enumerate(phrases):
+            start = data.find(phrase) if all(word in present for word in words[index]) else -1
+            while start >= 0:
+                hits.append((index, start, start + len(phrase)))
+                start = data.find(phrase, start + 1)
+        return sorted(hits, key=lambda hit: hit[1:])
 
     return scan
-
-
-def _tree(phrases: Iterable[bytes]) -> dict[int | None, Any]:
-    root: dict[int | None, Any] = {}
-    for phrase in phrases:
-        node = root
-        for byte in phrase:
-            node = node.setdefault(byte, {})
-        node[None] = {}
-    return root
-
-
-def _tree_pattern(node: dict[int | None, Any]) -> bytes:
-    branches = [
-        re.escape(bytes([byte])) + _tree_pattern(child) for byte, child in node.items() if byte is not None
-    ]
-    if None in node:
-        return b"(?:" + b"|".join(branches) + b")?" if branches else b""
-    return branches[0] if len(branches) == 1 else b"(?:" + b"|".join(branches) + b")"
