@@ -31,7 +31,7 @@ class KnowledgeBase:
     def open(
         cls, indexer: Indexer, db: Path | None = None, corpus: bool = True, missing_ok: bool = False
     ) -> Self:
-        """A missing default database is an empty one. Any other missing one is probably a typing error."""
+        """Opens both databases. A missing site database is an error, unless it is the default one."""
         path = db or default_database()
         try:
             present = path.exists()
@@ -63,7 +63,7 @@ class KnowledgeBase:
         return _combine(found) if found else None
 
     def entries(self) -> Iterator[Entry]:
-        """In order of id."""
+        """Yields every entry, in order of id."""
         by_id = attrgetter("id")
         for _, same in groupby(merge(*(database.entries() for database in self.databases), key=by_id), by_id):
             yield _combine(list(same))

@@ -1,37 +1,111 @@
-"""Entries to and from the plain mappings that TOML files and databases hold."""
+"""Converts entries to and from the mappings that TOML files and databases hold, and checks them."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import MISSING, fields, is_dataclass
-from difflib import get_close_matches
-from types import UnionType
-from typing import Any, get_args, get_origin
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args, get_origin
 
 from kb.entry import BASES, FACTS, KINDS, SEVERITIES, TYPES, VERDICTS, Entry, Pattern
 from kb.errors import EntryError
 from kb.template import LEAST_MESSAGE, literal_length, template_fault
 
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+_Record = TypeVar("_Record")
 _ALLOWED = {"type": TYPES, "severity": SEVERITIES, "basis": BASES, "kind": KINDS, "at_most": VERDICTS[1:]}
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false"}
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false", Mapping: "a table"}
 
 
 def entry_to_mapping(record: Any) -> dict[str, Any]:
-    """An entry, or a part of one, without the fields that hold their defaults."""
-    mapping = {}
-    for item in fields(record):
-        value = getattr(record, item.name)
-        if value == item.default or value == {}:
-            continue
-        if isinstance(value, tuple):
-            value = [entry_to_mapping(part) if is_dataclass(part) else part for part in value]
-        mapping[item.name] = entry_to_mapping(value) if is_dataclass(value) else value
-    return mapping
+    """Converts an entry, or a part of one, leaving out the fields that hold their defaults."""
+    return dict(_converter().unstructure(record))
 
 
 def entry_from_mapping(mapping: Mapping[str, Any]) -> Entry:
-    """Raises `EntryError`, naming the field, for a wrong name, type or value."""
-    entry: Entry = _record(Entry, mapping, "")
+    """Converts a person's input. Raises `EntryError`, naming the field, for a wrong name, type or value."""
+    try:
+        entry = _converter().structure(mapping, Entry)
+    except ExceptionGroup as errors:
+        from cattrs import transform_error
+
+        faults = transform_error(errors, format_exception=_reason)
+        reason, _, path = min(faults, key=lambda fault: "no such field" not in fault).rpartition(" @ $")
+        path = re.sub(r"\d+", lambda index: str(int(index[0]) + 1), path)
+        raise EntryError((path + reason).lstrip(".")) from None
+    for where, record in (("", entry), *((f"patterns[{n}].", p) for n, p in enumerate(entry.patterns, 1))):
+        for name, allowed in _ALLOWED.items():
+            given = getattr(record, name, ())
+            for value in given if isinstance(given, tuple) else [given]:
+                if value not in allowed:
+                    raise EntryError(f"{where}{name}: {value!r} is not one of {', '.join(allowed)}")
     return entry
+
+
+def stored_record(cls: type[_Record], mapping: Mapping[str, Any]) -> _Record:
+    """Converts what this program stored, unchecked: importing cattrs would slow every paste."""
+    values, parts = dict(mapping), _parts(cast(type, cls))
+    for name, value in mapping.items():
+        part = parts.get(name)
+        if isinstance(value, list):
+            values[name] = tuple([stored_record(part, item) for item in value] if part else value)
+        elif part:
+            values[name] = stored_record(part, value)
+    return cls(**values)
+
+
+@cache
+def _parts(cls: Any) -> dict[str, Any]:
+    """Maps each field that holds records to their class."""
+    return {item.name: arg for item in fields(cls) for arg in get_args(item.type) if is_dataclass(arg)}
+
+
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter
+
+    converter = Converter(
+        omit_if_default=True, forbid_extra_keys=True, unstruct_collection_overrides={tuple: list}
+    )
+    for shape in (str, bool):
+        converter.register_structure_hook(shape, _exactly)
+    converter.register_structure_hook_func(lambda shape: _origin(shape) is Mapping, _exactly)
+
+    def as_list(shape: Any) -> Any:
+        hook = converter.get_structure_hook(list[get_args(shape)[0]])  # type: ignore[misc]
+        return lambda value, _: tuple(hook(value if isinstance(value, list | tuple) else [value], list))
+
+    def as_table(cls: Any) -> Any:
+        hook = converter.gen_structure_attrs_fromdict(cls)
+        return lambda value, _: hook(_exactly(value, Mapping), cls)
+
+    converter.register_structure_hook_factory(lambda shape: _origin(shape) is tuple, as_list)
+    converter.register_structure_hook_factory(is_dataclass, as_table)
+    return converter
+
+
+def _origin(shape: Any) -> Any:
+    return get_origin(shape) or shape
+
+
+def _exactly(value: Any, shape: Any) -> Any:
+    """Refuses a value of another type, which cattrs would coerce."""
+    if not isinstance(value, wanted := _origin(shape)):
+        raise TypeError(f"must be {_TYPE_NAMES[wanted]}")
+    return value
+
+
+def _reason(error: BaseException, _: type | None) -> str:
+    from difflib import get_close_matches
+
+    from cattrs import ForbiddenExtraKeysError
+
+    if isinstance(error, ForbiddenExtraKeysError):
+        name = min(error.extra_fields)
+        close = get_close_matches(name, [item.name for item in fields(error.cl)], 1)
+        return f".{name}: no such field" + (f"; try {close[0]!r}" if close else "")
+    return ": is missing" if isinstance(error, KeyError) else f": {error}"
 
 
 def check_entry(entry: Entry) -> None:
@@ -79,37 +153,3 @@ def _check_templates(where: str, templates: tuple[str, ...]) -> None:
     for template in templates:
         if fault := template_fault(template):
             raise EntryError(f"{where}: {template!r} {fault}")
-
-
-def _record(cls: type[Any], mapping: Any, where: str) -> Any:
-    if not isinstance(mapping, Mapping):
-        raise EntryError(f"{where.rstrip('.') or 'entry'}: must be a table")
-    known = {item.name: item for item in fields(cls)}
-    values = {}
-    for name, value in mapping.items():
-        if name not in known:
-            close = get_close_matches(name, known, 1)
-            raise EntryError(f"{where}{name}: no such field" + (f"; try {close[0]!r}" if close else ""))
-        values[name] = _value(known[name].type, value, where + name, _ALLOWED.get(name))
-    for name, item in known.items():
-        if name not in values and item.default is MISSING and item.default_factory is MISSING:
-            raise EntryError(f"{where}{name}: is missing")
-    return cls(**values)
-
-
-def _value(shape: Any, value: Any, where: str, allowed: tuple[str, ...] | None) -> Any:
-    if shape in _TYPE_NAMES:
-        if not isinstance(value, shape):
-            raise EntryError(f"{where}: must be {_TYPE_NAMES[shape]}")
-        if allowed and value not in allowed:
-            raise EntryError(f"{where}: {value!r} is not one of {', '.join(allowed)}")
-        return value
-    if get_origin(shape) is tuple:
-        parts = value if isinstance(value, list | tuple) else [value]
-        inner = get_args(shape)[0]
-        return tuple(_value(inner, part, f"{where}[{n}]", allowed) for n, part in enumerate(parts, 1))
-    if get_origin(shape) is Mapping:
-        if not isinstance(value, Mapping):
-            raise EntryError(f"{where}: must be a table")
-        return dict(value)
-    return _record(get_args(shape)[0] if isinstance(shape, UnionType) else shape, value, where + ".")

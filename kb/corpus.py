@@ -1,34 +1,36 @@
 """The curated corpus, compiled into one database file so that opening it costs nothing."""
 
-import contextlib
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
+from kb.cache import open_cached, save
 from kb.database import Database
 from kb.entry import Entry
 from kb.errors import DatabaseError, EntryError
 from kb.index import Indexer, create_tables, put_entry, set_meta
-from kb.paths import cache_folder, data_folder
+from kb.paths import data_folder
 
 SHIPPED = Path(__file__).with_name("corpus.db")  # made when the wheel is built
 SOURCES = Path(__file__).parent.parent / "corpus"  # in a checkout
 
 
 def open_corpus(indexer: Indexer) -> Database:
-    """`$TRIAGE_CORPUS`; else the newer of the shipped file and `corpus.db` in the data folder."""
+    """Opens `$TRIAGE_CORPUS`; else the newer of the shipped file and `corpus.db` in the data folder."""
     if chosen := os.environ.get("TRIAGE_CORPUS"):
         return _open(Path(chosen), indexer)
     shipped = _open(SHIPPED, indexer) if SHIPPED.exists() else _open_checkout(indexer)
     copied = data_folder() / "corpus.db"
     if not os.access(copied, os.F_OK):
         return shipped
-    older, newer = sorted((shipped, _open(copied, indexer)), key=lambda database: database.meta("date"))
-    older.close()
-    return newer
+    with closing(_open(copied, None)) as unindexed:
+        if unindexed.meta("date") < shipped.meta("date"):
+            return shipped
+    shipped.close()
+    return _open(copied, indexer)
 
 
 def read_corpus(folder: Path) -> list[Entry]:
@@ -43,19 +45,16 @@ def read_corpus(folder: Path) -> list[Entry]:
 
 
 def write_corpus(entries: Iterable[Entry], target: Path, indexer: Indexer) -> None:
-    """Replaces `target` in one step, so that a reader never sees half a file."""
-    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    """Compiles entries and all their indexes into a file, which replaces `target` in one step."""
     try:
-        with contextlib.closing(_compile(entries, indexer)) as compiled:
-            compiled.execute("VACUUM INTO ?", [str(partial)])
-        partial.replace(target)
+        with closing(_compile(entries, indexer)) as compiled:
+            save(compiled, target)
     except (OSError, sqlite3.Error) as error:
-        partial.unlink(missing_ok=True)
         raise DatabaseError(f"cannot write {target}: {error}") from error
 
 
 def database_of(entries: Iterable[Entry], indexer: Indexer) -> Database:
-    """Held in memory."""
+    """Compiles entries into a database in memory."""
     return Database(_compile(entries, indexer), "memory")
 
 
@@ -67,10 +66,12 @@ def _compile(entries: Iterable[Entry], indexer: Indexer) -> sqlite3.Connection:
         set_meta(connection, "date", time.strftime("%Y-%m-%d", time.gmtime(built)))
         for entry in entries:
             put_entry(connection, entry, indexer)
+        connection.execute("INSERT INTO search (search) VALUES ('optimize')")
+        set_meta(connection, "checksum", Database(connection, "memory").checksum())
     return connection
 
 
-def _open(path: Path, indexer: Indexer) -> Database:
+def _open(path: Path, indexer: Indexer | None) -> Database:
     database = Database.open(path, indexer)
     if database is None:
         raise DatabaseError(f"{path} is empty, not a compiled corpus")
@@ -78,22 +79,13 @@ def _open(path: Path, indexer: Indexer) -> Database:
 
 
 def _open_checkout(indexer: Indexer) -> Database:
-    """Compiles the checkout's files into the cache whenever they change, or into memory without one."""
+    """Compiles the checkout's files into the cache whenever they change."""
     stamps = sorted(
         (file.path, file.stat().st_mtime_ns)
         for area in os.scandir(SOURCES)
         if area.is_dir()
         for file in os.scandir(area)
     )
-    checkout = f"corpus-{zlib.crc32(os.fsencode(SOURCES)):08x}"
-    cached = cache_folder() / f"{checkout}-{zlib.crc32(ascii((indexer.rules, stamps)).encode()):08x}.db"
-    with contextlib.suppress(DatabaseError):
-        return _open(cached, indexer)
-    entries = read_corpus(SOURCES)
-    with contextlib.suppress(OSError, DatabaseError):
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        for outdated in cached.parent.glob(f"{checkout}-*.db"):
-            outdated.unlink(missing_ok=True)
-        write_corpus(entries, cached, indexer)
-        return _open(cached, indexer)
-    return database_of(entries, indexer)
+    state, notice = (indexer.versions, stamps), f"compiling {SOURCES}"
+    connection = open_cached(SOURCES, state, notice, lambda: _compile(read_corpus(SOURCES), indexer))
+    return Database(connection, str(SOURCES))

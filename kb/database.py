@@ -1,18 +1,21 @@
-"""Read-only access to one database of entries, through plain `sqlite3`, which imports quickly."""
+"""Reads one database of entries."""
 
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kb.codec import entry_from_mapping
+from kb.cache import open_cached
+from kb.codec import stored_record
 from kb.entry import Entry
-from kb.errors import DatabaseError, EntryError
+from kb.errors import DatabaseError
 from kb.index import APPLICATION_ID, FORMAT_VERSION, Indexer, rebuild_index
 
 _BUSY_SECONDS = 30
+BAD_RECORD = (ValueError, TypeError, AttributeError)  # what decoding a damaged row raises
 
 
 class Database:
@@ -23,15 +26,18 @@ class Database:
         self.name = name
 
     @classmethod
-    def open(cls, path: Path, indexer: Indexer) -> "Database | None":
-        """None for a database that holds nothing yet. The file is never changed."""
+    def open(cls, path: Path, indexer: Indexer | None) -> "Database | None":
+        """Opens a file, or returns None if it holds nothing yet. The file is never changed.
+
+        If `indexer` has other rules than the file, a re-indexed copy in the cache is read instead.
+        """
         database = cls(connect_read_only(path), str(path))
         try:
             if not database._check_format():
                 database.close()
                 return None
-            if database.meta("rules") != indexer.rules:
-                database._reindex_privately(indexer)
+            if indexer and any(database.meta(key) != value for key, value in indexer.versions.items()):
+                database._use_indexed_copy(path, indexer)
         except BaseException:
             database.close()
             raise
@@ -51,16 +57,24 @@ class Database:
             )
         return True
 
-    def _reindex_privately(self, indexer: Indexer) -> None:
-        copy = sqlite3.connect("", check_same_thread=False)  # a temporary file
-        try:
-            self._connection.backup(copy)
-            with copy:
-                rebuild_index(copy, indexer)
-        except (sqlite3.Error, ValueError) as error:
-            raise DatabaseError(f"cannot read {self.name}: {error}") from error
+    def _use_indexed_copy(self, path: Path, indexer: Indexer) -> None:
+        def build() -> sqlite3.Connection:
+            copy = sqlite3.connect("", check_same_thread=False)  # a temporary file
+            try:
+                self.copy_to(copy)
+                with copy:
+                    rebuild_index(copy, indexer)
+            except (sqlite3.Error, *BAD_RECORD) as error:
+                raise DatabaseError(f"cannot read {self.name}: {error}") from error
+            return copy
+
+        state = indexer.versions, _stamp(path), _stamp(Path(f"{path.resolve()}-wal"))
+        copy = open_cached(path, state, f"another release indexed {path}; indexing a copy", build)
         self._connection.close()
         self._connection = copy
+
+    def copy_to(self, target: sqlite3.Connection) -> None:
+        self._connection.backup(target)
 
     def close(self) -> None:
         self._connection.close()
@@ -77,40 +91,60 @@ class Database:
 
     def entry(self, entry_id: str) -> Entry | None:
         rows = self.query("SELECT body FROM entries WHERE id = ?", [entry_id])
-        return self._decode(rows[0][0]) if rows else None
+        return decode_entry(rows[0][0], self.name) if rows else None
 
     def entries(self) -> Iterator[Entry]:
-        """In order of id, a page at a time."""
+        """Yields every entry, in order of id."""
         last = ""
         while rows := self.query("SELECT id, body FROM entries WHERE id > ? ORDER BY id LIMIT 500", [last]):
             last = rows[-1][0]
-            yield from (self._decode(body) for _, body in rows)
+            yield from (decode_entry(body, self.name) for _, body in rows)
 
-    def _decode(self, body: str) -> Entry:
-        try:
-            return entry_from_mapping(json.loads(body))
-        except (ValueError, EntryError) as error:
-            raise DatabaseError(f"{self.name} holds an entry that cannot be read: {error}") from error
+    def items_with(self, term: str, limit: int) -> list[int]:
+        """Finds the numbers of the index items that have a term."""
+        return [row[0] for row in self.query("SELECT item FROM terms WHERE term = ? LIMIT ?", [term, limit])]
 
-    def probes_with(self, term: str, limit: int) -> list[int]:
-        return [row[0] for row in self.query("SELECT probe FROM terms WHERE term = ? LIMIT ?", [term, limit])]
-
-    def probes(self, numbers: Collection[int]) -> list[tuple[str, str]]:
-        """Each probe's entry id and data."""
-        sql = "SELECT entry, data FROM probes WHERE number IN (SELECT value FROM json_each(?))"
+    def items(self, numbers: Collection[int]) -> list[tuple[str, str]]:
+        """Reads each index item's entry id and data."""
+        sql = "SELECT entry, data FROM items WHERE number IN (SELECT value FROM json_each(?))"
         return self.query(sql, [json.dumps(list(numbers))])
 
     def pattern_count(self) -> int:
-        """An upper bound on the number of indexed patterns, found without counting them."""
-        return int(self.query("SELECT max(number) FROM probes")[0][0] or 0)
+        """An upper bound on the number of index items, found without counting them."""
+        return int(self.query("SELECT max(number) FROM items")[0][0] or 0)
 
-    def anchors(self, words: Collection[str] | None) -> list[tuple[str, str, int]]:
-        """Template, phrases (one a line) and weight, of the anchors that these words allow."""
+    def anchors(self, keys: Collection[str] | None) -> list[tuple[str, str, int]]:
+        """Reads template, phrases (one a line) and weight: for these `text_keys`, or for all."""
         sql = "SELECT template, phrases, max(weight) FROM anchors {} GROUP BY word, template"
-        if words is None:
+        if keys is None:
             return self.query(sql.format(""))
-        where = "WHERE word IN (SELECT value FROM json_each(?))"
-        return self.query(sql.format(where), [json.dumps(["", *words])])
+        return self.query(sql.format("WHERE word IN (SELECT value FROM json_each(?))"), [json.dumps([*keys])])
+
+    def checksum(self) -> str:
+        """Identifies the templates, so that two processes can tell that they parse alike."""
+        return self.meta("checksum") or str(zlib.crc32(ascii(self.anchors(None)).encode()))
+
+    def ids_matching(self, expression: str, limit: int = -1, order: str = "rowid") -> list[str]:
+        """Finds the ids of the entries that match a full-text expression."""
+        found = f"SELECT rowid FROM search(?) ORDER BY {order} LIMIT ?"
+        rows = self.query(f"SELECT entry FROM search_ids WHERE number IN ({found})", [expression, limit])
+        return [entry_id for (entry_id,) in rows]
+
+
+def decode_entry(body: str, database_name: str) -> Entry:
+    try:
+        return stored_record(Entry, json.loads(body))
+    except BAD_RECORD as error:
+        raise DatabaseError(f"{database_name} holds an entry that cannot be read: {error}") from error
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """Changes when a file does. An empty write-ahead log, which readers make, counts as none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if status.st_size else ()
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:

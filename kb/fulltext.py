@@ -1,22 +1,20 @@
-"""The full-text tables: what of an entry can be searched for, and how it is written."""
+"""Writes the full-text tables, from the parts of an entry that can be searched."""
 
-import json
 import re
 import sqlite3
 from typing import NamedTuple
 
-from kb.codec import entry_from_mapping
 from kb.entry import Entry
-from kb.index import set_meta
 
-TEXT_RULES = "1"  # changes whenever `document` or the tables do
+TEXT_RULES = "2"  # changes whenever `document` or the tables do
 SEARCH_TABLE = (
     "CREATE VIRTUAL TABLE search USING fts5(names, title, prose, logs, facets, tokenize = 'porter unicode61')"
 )
-_TABLES = {
+SEARCH_TABLES = {
     "search_ids": "CREATE TABLE search_ids (number INTEGER PRIMARY KEY, entry TEXT NOT NULL UNIQUE)",
     "search": SEARCH_TABLE,
-    "search_words": "CREATE TABLE search_words (word TEXT PRIMARY KEY) WITHOUT ROWID",
+    "search_words": "CREATE TABLE search_words (size INTEGER, word TEXT, PRIMARY KEY (size, word))"
+    " WITHOUT ROWID",
 }
 _WORD = re.compile(r"\b[a-z_][a-z0-9_]{3,79}\b")
 _HEXADECIMAL = re.compile(r"[0-9a-f]+")
@@ -32,12 +30,12 @@ class Document(NamedTuple):
 
 
 def facet(name: str, value: str) -> str:
-    """One token that the tokenizer will neither split nor stem."""
+    """Encodes a filter's value as one token that the tokenizer will neither split nor stem."""
     return f"{name}{value.lower().replace('-', '_').encode(errors='replace').hex()}0"
 
 
 def facets(entry: Entry) -> set[str]:
-    """What filters select on."""
+    """Lists the values that filters select on."""
     pairs = [("type", entry.type), ("severity", entry.severity)]
     pairs += [("component", fix.component) for fix in entry.fixes]
     pairs += [("module", name) for log in _logs(entry) for name in set(_MODULE.findall(log))]
@@ -77,7 +75,7 @@ def document(entry: Entry) -> Document:
 
 
 def storable(text: str) -> str:
-    """Without the lone surrogates and NULs that SQLite's text cannot hold."""
+    """Replaces the lone surrogates and NULs that SQLite's text cannot hold."""
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
@@ -92,33 +90,17 @@ def spellings(text: Document) -> set[str]:
     return {word for word in words if not _HEXADECIMAL.fullmatch(word)}
 
 
-def create_search_tables(connection: sqlite3.Connection) -> None:
-    for statement in _TABLES.values():
-        connection.execute(statement)
-    set_meta(connection, "text_rules", TEXT_RULES)
-
-
 def put_document(connection: sqlite3.Connection, entry: Entry) -> None:
-    delete_document(connection, entry.id)
     text = document(entry)
     number = connection.execute("INSERT INTO search_ids VALUES (NULL, ?)", [entry.id]).lastrowid
     connection.execute(
         "INSERT INTO search (rowid, names, title, prose, logs, facets) VALUES (?, ?, ?, ?, ?, ?)",
         [number, *text],
     )
-    connection.executemany("INSERT OR IGNORE INTO search_words VALUES (?)", zip(spellings(text)))
+    connection.executemany("INSERT OR IGNORE INTO search_words VALUES (length(?1), ?1)", zip(spellings(text)))
 
 
 def delete_document(connection: sqlite3.Connection, entry_id: str) -> None:
     if row := connection.execute("SELECT number FROM search_ids WHERE entry = ?", [entry_id]).fetchone():
         connection.execute("DELETE FROM search WHERE rowid = ?", row)
         connection.execute("DELETE FROM search_ids WHERE number = ?", row)
-
-
-def rebuild_search(connection: sqlite3.Connection) -> None:
-    """The caller owns the transaction."""
-    for table in _TABLES:
-        connection.execute(f"DROP TABLE IF EXISTS {table}")
-    create_search_tables(connection)
-    for (body,) in connection.execute("SELECT body FROM entries"):
-        put_document(connection, entry_from_mapping(json.loads(body)))

@@ -1,38 +1,33 @@
-"""The tables that the compiled corpus and a site's database share, and how they are written.
+"""Writes the tables that the compiled corpus and a site's database share.
 
-`entries` is the truth. The other tables are derived from it by an `Indexer`, and can be rebuilt.
+`entries` holds the data. The other tables are derived from it by an `Indexer`, and can be rebuilt.
 """
 
 import json
 import sqlite3
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from kb.codec import entry_from_mapping, entry_to_mapping
+from kb.codec import entry_to_mapping, stored_record
 from kb.entry import Entry
-from kb.template import anchor_phrases, key_word
+from kb.fulltext import SEARCH_TABLES, TEXT_RULES, delete_document, put_document
+from kb.template import anchor_phrases, template_keys
 
 FORMAT_VERSION = 1  # PRAGMA user_version
 APPLICATION_ID = 0x4B545247  # PRAGMA application_id: "KTRG"
 NEARBY, HARMLESS, LEADING = range(3)  # what a line that matches an anchor's template is worth
-_STORED = (
-    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "CREATE TABLE entries (id TEXT PRIMARY KEY, body TEXT NOT NULL)",
-)
-_DERIVED = (
-    "CREATE TABLE probes (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, data TEXT NOT NULL)",
-    "CREATE INDEX probes_by_entry ON probes (entry)",
-    "CREATE TABLE terms (term TEXT, probe INTEGER, PRIMARY KEY (term, probe)) WITHOUT ROWID",
-    "CREATE INDEX terms_by_probe ON terms (probe)",
-    "CREATE TABLE anchors (word TEXT, template TEXT, probe INTEGER, phrases TEXT, weight INTEGER,"
-    " PRIMARY KEY (word, template, probe)) WITHOUT ROWID",
-    "CREATE INDEX anchors_by_probe ON anchors (probe)",
-)
+_LAYOUT = 2  # raise this when the derived tables or the templates' keys change
+_DERIVED = {
+    "items": "CREATE TABLE items (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, data TEXT NOT NULL)",
+    "terms": "CREATE TABLE terms (term TEXT, item INTEGER, PRIMARY KEY (term, item)) WITHOUT ROWID",
+    "anchors": "CREATE TABLE anchors (word TEXT, template TEXT, item INTEGER, phrases TEXT, weight INTEGER,"
+    " PRIMARY KEY (word, template, item)) WITHOUT ROWID",
+    **SEARCH_TABLES,
+}
 
 
-@dataclass(frozen=True)
-class Probe:
-    """One way to reach an entry, as the matcher derived it."""
+class IndexItem(NamedTuple):
+    """One of an entry's patterns or signatures, with the terms and templates that lead to it."""
 
     data: str  # the matcher's own
     terms: tuple[str, ...] = ()
@@ -44,18 +39,25 @@ class Probe:
         return NEARBY if template not in self.leading else HARMLESS if self.harmless else LEADING
 
 
-@dataclass(frozen=True)
-class Indexer:
-    rules: str  # changes whenever `probes` would give something else
-    probes: Callable[[Entry], Iterable[Probe]]
+class Indexer(NamedTuple):
+    """The matcher's rules for deriving the index from entries, and fingerprints from sightings' logs."""
+
+    rules: str  # changes whenever either function would give something else
+    items: Callable[[Entry], Iterable[IndexItem]]
+    fingerprint: Callable[[str], str | None] = lambda log: None
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The rows of `meta` in a database that is up to date."""
+        return {"rules": f"{self.rules}/{_LAYOUT}", "text_rules": TEXT_RULES}
 
 
 def create_tables(connection: sqlite3.Connection, indexer: Indexer) -> None:
-    for statement in (*_STORED, *_DERIVED):
-        connection.execute(statement)
+    connection.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
+    connection.execute("CREATE TABLE entries (id TEXT PRIMARY KEY, body TEXT NOT NULL)")
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-    set_meta(connection, "rules", indexer.rules)
+    rebuild_index(connection, indexer)
 
 
 def set_meta(connection: sqlite3.Connection, key: str, value: str) -> None:
@@ -73,35 +75,43 @@ def delete_entry(connection: sqlite3.Connection, entry_id: str) -> None:
     if connection.execute("DELETE FROM entries WHERE id = ?", (entry_id,)).rowcount:
         for table in ("terms", "anchors"):
             connection.execute(
-                f"DELETE FROM {table} WHERE probe IN (SELECT number FROM probes WHERE entry = ?)", (entry_id,)
+                f"DELETE FROM {table} WHERE item IN (SELECT number FROM items WHERE entry = ?)", (entry_id,)
             )
-        connection.execute("DELETE FROM probes WHERE entry = ?", (entry_id,))
+        connection.execute("DELETE FROM items WHERE entry = ?", (entry_id,))
+        delete_document(connection, entry_id)
 
 
 def rebuild_index(connection: sqlite3.Connection, indexer: Indexer) -> None:
-    """Derives everything again, after the rules have changed. The caller owns the transaction."""
-    for table in ("terms", "anchors", "probes"):
-        connection.execute(f"DROP TABLE IF EXISTS {table}")  # their columns may have changed too
-    for statement in _DERIVED:
+    """Derives the index and the sightings' fingerprints again. The caller owns the transaction."""
+    for table in (*_DERIVED, "probes"):  # the first release's name for `items`
+        connection.execute(f"DROP TABLE IF EXISTS {table}")
+    for statement in _DERIVED.values():
         connection.execute(statement)
+    for table, column in (("items", "entry"), ("terms", "item"), ("anchors", "item")):
+        connection.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
     for (body,) in connection.execute("SELECT body FROM entries"):
-        _index(connection, entry_from_mapping(json.loads(body)), indexer)
-    set_meta(connection, "rules", indexer.rules)
+        _index(connection, stored_record(Entry, json.loads(body)), indexer)
+    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'sightings'").fetchall():
+        # The old fingerprint stays: a release with the old rules may share this database.
+        for row in connection.execute("SELECT ticket, date, log FROM sightings ORDER BY date").fetchall():
+            if fingerprint := indexer.fingerprint(row[2]):
+                connection.execute("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?)", (fingerprint, *row))
+    connection.execute("DELETE FROM meta WHERE key = 'checksum'")
+    for key, value in indexer.versions.items():
+        set_meta(connection, key, value)
 
 
 def _index(connection: sqlite3.Connection, entry: Entry, indexer: Indexer) -> None:
-    for probe in indexer.probes(entry):
-        number = connection.execute(
-            "INSERT INTO probes VALUES (NULL, ?, ?)", (entry.id, probe.data)
-        ).lastrowid
-        connection.executemany(
-            "INSERT OR IGNORE INTO terms VALUES (?, ?)", ((t, number) for t in probe.terms)
-        )
+    put_document(connection, entry)
+    for item in indexer.items(entry):
+        number = connection.execute("INSERT INTO items VALUES (NULL, ?, ?)", (entry.id, item.data)).lastrowid
+        connection.executemany("INSERT OR IGNORE INTO terms VALUES (?, ?)", ((t, number) for t in item.terms))
         connection.executemany(
             "INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?, ?)",
             (
-                (key_word(template), template, number, "\n".join(phrases), probe.weight_of(template))
-                for template in (*probe.leading, *probe.nearby)
+                (key, template, number, "\n".join(phrases), item.weight_of(template))
+                for template in (*item.leading, *item.nearby)
                 if (phrases := anchor_phrases(template))
+                for key in template_keys(template)
             ),
         )

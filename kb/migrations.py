@@ -1,15 +1,13 @@
 """The tables that only a site's database has, and the steps between formats. See docs/database.md."""
 
 from collections.abc import Callable
-
-from sqlite_utils import Database
+from sqlite3 import Connection
 
 from kb.errors import DatabaseError
-from kb.fulltext import create_search_tables
 from kb.index import APPLICATION_ID, FORMAT_VERSION, Indexer, create_tables
 
 # The step at N takes format N to N + 1. Steps run inside one transaction and must not commit.
-STEPS: dict[int, Callable[[Database], None]] = {}
+STEPS: dict[int, Callable[[Connection], None]] = {}
 
 _SITE_SCHEMA = (
     "CREATE TABLE sightings (fingerprint TEXT NOT NULL, ticket TEXT NOT NULL, date TEXT NOT NULL,"
@@ -21,10 +19,10 @@ _SITE_SCHEMA = (
 )
 
 
-def stored_format(database: Database, name: str) -> int:
-    """0 for a database that holds nothing. Raises `DatabaseError` for one that must be left alone."""
+def stored_format(connection: Connection, name: str) -> int:
+    """Reads the format: 0 for a database that holds nothing. Raises `DatabaseError` if unusable."""
     # One statement, so that another process cannot make the tables between two of the questions.
-    application, version, tables, is_site = database.execute(
+    application, version, tables, is_site = connection.execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master),"
         " (SELECT count(*) FROM sqlite_master WHERE name = 'imports')"
         " FROM pragma_application_id, pragma_user_version"
@@ -43,15 +41,14 @@ def stored_format(database: Database, name: str) -> int:
     return int(version)
 
 
-def migrate(database: Database, name: str, indexer: Indexer) -> None:
+def migrate(connection: Connection, name: str, indexer: Indexer) -> None:
     """Makes the tables, or brings them to the current format. The caller owns the transaction."""
-    found = stored_format(database, name)
+    found = stored_format(connection, name)
     if not found:
-        create_tables(database.conn, indexer)
-        create_search_tables(database.conn)
+        create_tables(connection, indexer)
         for statement in _SITE_SCHEMA:
-            database.execute(statement)
+            connection.execute(statement)
         return
     for version in range(found, FORMAT_VERSION):
-        STEPS[version](database)
-        database.execute(f"PRAGMA user_version = {version + 1}")
+        STEPS[version](connection)
+        connection.execute(f"PRAGMA user_version = {version + 1}")

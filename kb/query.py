@@ -1,7 +1,7 @@
-"""From what someone typed to full-text expressions. No typed character is ever read as an operator."""
+"""Turns a query into full-text expressions. No typed character is ever read as an operator."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rapidfuzz import process
@@ -65,19 +65,23 @@ def looser(term: Term) -> list[Term]:
 
 
 def typos_allowed(term: Term) -> int:
-    """None in a ticket's id or a number, where a near miss is another thing."""
+    """Counts the typos to forgive: none in a ticket's id or a number, where a near miss is another thing."""
     if not term.typed.isidentifier() or len(term.typed) < 4 or re.fullmatch(r"[a-z]+\d{3,}", term.typed):
         return 0
     return 1 if len(term.typed) < 8 else 2 if len(term.typed) < 16 else 3
 
 
-def corrected(term: Term, words: Collection[str]) -> Term | None:
-    near = process.extract(
-        term.typed,
-        sorted(words),
-        scorer=OSA.distance,
-        score_cutoff=typos_allowed(term),
-        limit=_MOST_CORRECTIONS,
+def corrected(term: Term, batches: Iterable[list[str]]) -> Term | None:
+    """Respells a term as the nearest of the known words, which come in batches to save memory."""
+    slack = typos_allowed(term)
+    near = sorted(
+        {
+            (distance, word)
+            for words in batches
+            for word, distance, _ in process.extract(
+                term.typed, words, scorer=OSA.distance, score_cutoff=slack, limit=None
+            )
+        }
     )
-    nearest = tuple(word for word, distance, _ in near if distance == near[0][1])
+    nearest = tuple(word for distance, word in near[:_MOST_CORRECTIONS] if distance == near[0][0])
     return Term(term.typed, nearest) if nearest else None

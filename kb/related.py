@@ -1,4 +1,4 @@
-"""Entries that are worth reading beside a given one."""
+"""Finds the entries that are related to a given one."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry
-from kb.fulltext import TEXT_RULES, names_of
+from kb.fulltext import names_of
 from kb.query import phrase
 
 _COMMONEST = 50  # a term that more entries have says nothing of any one of them
@@ -15,7 +15,7 @@ _LINK_WEIGHT = 10.0
 _LEAST_WEIGHT = 1.0
 _TERMS_SHOWN = 3
 # Of the matcher's terms: a pattern's functions and messages, and a log's functions, assertion and message.
-_TELLING = re.compile(r"=[ft]:.+|\w+|expr=.+|message\|.+")
+_DISTINCTIVE = re.compile(r"=[ft]:.+|\w+|expr=.+|message\|.+")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Relation:
 def related_entries(
     base: KnowledgeBase, entry: Entry, *, limit: int = 5, site: bool = True
 ) -> list[Relation]:
-    """Those that share a ticket or commit with it, then those that share rare functions or messages."""
+    """Lists entries that share its tickets or commits, then those that share rare functions or messages."""
     base = base if site else KnowledgeBase(base.corpus, None)
     shared: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for other, name in _linked(base, entry):
@@ -49,15 +49,15 @@ def related_entries(
 
 def _linked(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str]]:
     names = {name.lower(): name for name in names_of(entry)}
-    candidates = list(base.corpus.entries()) if base.corpus else []
-    if base.site and base.site.meta("text_rules") == TEXT_RULES:
-        sql = "SELECT entry FROM search(?) JOIN search_ids ON number = search.rowid LIMIT ?"
-        for name in names:
-            rows = base.site.query(sql, [f"names : {phrase(name)}", _COMMONEST])
-            candidates += filter(None, (base.entry(other) for (other,) in rows))
+    ids = [
+        other
+        for database in base.databases
+        for name in names
+        for other in database.ids_matching(f"names : {phrase(name)}", _COMMONEST)
+    ]
     return [
         (other.id, names[name.lower()])
-        for other in candidates
+        for other in filter(None, map(base.entry, dict.fromkeys(ids)))
         for name in names_of(other)
         if name.lower() in names
     ]
@@ -65,7 +65,7 @@ def _linked(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str]]:
 
 def _sharing_terms(base: KnowledgeBase, entry_id: str) -> dict[str, set[str]]:
     """For each rare function, assertion and message of the entry, the other entries that have it."""
-    joined = "FROM terms JOIN probes ON number = probe"
+    joined = "FROM terms JOIN items ON number = item"
     own = [
         term
         for database in base.databases
@@ -73,7 +73,7 @@ def _sharing_terms(base: KnowledgeBase, entry_id: str) -> dict[str, set[str]]:
     ]
     sql = f"SELECT DISTINCT entry {joined} WHERE term IN (?, ?, ?) AND entry != ? LIMIT {_COMMONEST}"
     sharing = {}
-    for term in {re.sub("^=[ft]:", "", term) for term in own if _TELLING.fullmatch(term)}:
+    for term in {re.sub("^=[ft]:", "", term) for term in own if _DISTINCTIVE.fullmatch(term)}:
         parameters = [term, f"=f:{term}", f"=t:{term}", entry_id]
         others = {other for database in base.databases for (other,) in database.query(sql, parameters)}
         if len(others) < _COMMONEST:

@@ -1,7 +1,7 @@
 """Ranked search over the corpus and a site's entries together.
 
-Scores from two full-text indexes cannot be compared. So the site's index only proposes candidates, which
-join the corpus in one small index in memory, and are ranked there.
+Scores from two full-text indexes cannot be compared. So each database's index only proposes candidates,
+which are ranked together in one small index in memory.
 """
 
 import math
@@ -13,17 +13,7 @@ from dataclasses import asdict, dataclass
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry
-from kb.fulltext import (
-    SEARCH_TABLE,
-    TEXT_RULES,
-    Document,
-    document,
-    facet,
-    facets,
-    names_of,
-    spellings,
-    storable,
-)
+from kb.fulltext import SEARCH_TABLE, Document, document, facet, facets, names_of, storable
 from kb.query import Term, corrected, looser, parse_query, phrase, typos_allowed
 
 _TEXT = "{names title prose logs} : "
@@ -52,7 +42,7 @@ class Hit:
     entry: Entry
     score: float  # comparable only within one search
     snippet: str
-    marks: tuple[tuple[int, int], ...]  # the slices of `snippet` that matched
+    highlights: tuple[tuple[int, int], ...]  # the slices of `snippet` that matched
     local: bool  # some of the entry's text is the site's own
     corrections: tuple[tuple[str, str], ...] = ()  # what was typed, and what was searched for in its place
 
@@ -60,7 +50,7 @@ class Hit:
 def search(
     base: KnowledgeBase, query: str, *, filters: Filters | None = None, limit: int = 10, site: bool = True
 ) -> list[Hit]:
-    """The best first. `site=False` leaves out all the site's text. Raises `TriageError` for a long query."""
+    """Finds entries, best first. `site=False` leaves the site out. Raises `TriageError` for a long query."""
     terms = parse_query(query)
     if not terms or limit < 1:
         return []
@@ -70,9 +60,15 @@ def search(
 
 
 def select_entries(base: KnowledgeBase, filters: Filters) -> Iterator[Entry]:
-    """In order of id."""
+    """Yields the entries that pass the filters, in order of id."""
     wanted = _facets(filters)
-    return (entry for entry in base.entries() if _passes(base, entry, wanted, filters.source))
+    ids = None
+    if filters.source == "site":
+        ids = {entry_id for (entry_id,) in base.site.query("SELECT id FROM entries")} if base.site else set()
+    elif wanted:  # one facet only: a site's addition may supply the others
+        ids = {found for db in base.databases for found in db.ids_matching(f"facets : {min(wanted)}")}
+    entries = base.entries() if ids is None else filter(None, map(base.entry, sorted(ids)))
+    return (entry for entry in entries if _passes(base, entry, wanted, filters.source))
 
 
 def _facets(filters: Filters) -> set[str]:
@@ -90,6 +86,11 @@ def _passes(base: KnowledgeBase, entry: Entry, wanted: set[str], source: str) ->
     return not wanted or wanted <= facets(entry)
 
 
+def _idf(total: int, count: int) -> float:
+    """The inverse document frequency, as FTS5's bm25 computes it."""
+    return max(math.log((max(total - count, 0) + 0.5) / (count + 0.5)), 1e-6)
+
+
 class _Search:
     def __init__(self, base: KnowledgeBase, memory: sqlite3.Connection, filters: Filters) -> None:
         self._base = base
@@ -97,13 +98,9 @@ class _Search:
         self._filters = filters
         self._rows: list[tuple[Entry, Document]] = []  # by rowid
         self._ids: set[str] = set()
-        self._words: set[str] = set()
-        # A site's index that another release wrote is not used; the next write brings it up to date.
-        self._site = base.site if base.site and base.site.meta("text_rules") == TEXT_RULES else None
+        self._counts: dict[Term, int] = {}
+        self._total = sum(db.query("SELECT count(*) FROM entries")[0][0] for db in base.databases)
         memory.execute(SEARCH_TABLE)
-        for database in base.databases:
-            if database is not self._site:
-                self._load(entry_id for (entry_id,) in database.query("SELECT id FROM entries"))
 
     def run(self, query: str, typed: list[Term], limit: int) -> list[Hit]:
         terms = [term for term in map(self._spelt_as_stored, typed) if term]
@@ -125,8 +122,10 @@ class _Search:
         for row, score in sorted(scores.items(), key=lambda item: (-item[1], self._rows[item[0]][0].id)):
             entry = self._rows[row][0]
             if _passes(self._base, entry, wanted, self._filters.source):
-                snippet, marks = self._snippet(row, terms)
-                hits.append(Hit(entry, score, snippet, marks, self._base.is_local(entry.id), corrections))
+                snippet, highlights = self._snippet(row, terms)
+                hits.append(
+                    Hit(entry, score, snippet, highlights, self._base.is_local(entry.id), corrections)
+                )
                 if len(hits) == limit:
                     break
         return hits
@@ -143,9 +142,10 @@ class _Search:
                 self._ids.add(entry_id)
 
     def _count(self, term: Term) -> int:
-        sql, parameters = "SELECT count(*) FROM search WHERE search MATCH ?", [_TEXT + term.expression]
-        in_site = self._site.query(sql, parameters)[0][0] if self._site else 0
-        return int(self._memory.execute(sql, parameters).fetchone()[0] + in_site)
+        if term not in self._counts:
+            sql, parameters = "SELECT count(*) FROM search(?)", [_TEXT + term.expression]
+            self._counts[term] = sum(db.query(sql, parameters)[0][0] for db in self._base.databases)
+        return self._counts[term]
 
     def _spelt_as_stored(self, term: Term) -> Term | None:
         for attempt in (term, *looser(term)):
@@ -154,46 +154,53 @@ class _Search:
         slack, length = typos_allowed(term), len(term.typed)
         if not slack:
             return None
-        if not self._words:
-            self._words.update(*(spellings(text) for _, text in self._rows))
-        sql = "SELECT word FROM search_words WHERE length(word) BETWEEN ? AND ?"
-        rows = self._site.query(sql, [length - slack, length + slack]) if self._site else []
-        better = corrected(term, self._words.union(word for (word,) in rows))
+        sql = "SELECT coalesce(group_concat(word, ' '), '') FROM search_words WHERE size = ?"
+        sizes = range(length - slack, length + slack + 1)
+        better = corrected(
+            term, (db.query(sql, [n])[0][0].split() for db in self._base.databases for n in sizes)
+        )
         return better if better and self._count(better) else None
 
     def _weights(self, terms: Sequence[Term]) -> dict[Term, float]:
-        total = sum(database.query("SELECT count(*) FROM entries")[0][0] for database in self._base.databases)
         return {
-            term: math.log(2 + total / max(self._count(term), 1)) * (_VALUE_WEIGHT if term.is_value else 1)
+            term: math.log(2 + self._total / max(self._count(term), 1))
+            * (_VALUE_WEIGHT if term.is_value else 1)
             for term in terms
         }
 
     def _load_candidates(self, query: str, weights: dict[Term, float], limit: int) -> None:
-        if not self._site:
-            return
         self._load([storable(query.strip())])
         rarest = sorted(weights, key=weights.__getitem__, reverse=True)[:_RAREST_TERMS]
         narrowed = "".join(f" AND facets : {name}" for name in _facets(self._filters))
-        best = f"SELECT rowid FROM search(?) ORDER BY {_RANK} LIMIT ?"
-        sql = f"SELECT entry FROM search_ids WHERE number IN ({best})"
         most = min(max(_CANDIDATES, 2 * limit), 1 << 30)
         every, some = (joint.join(term.expression for term in rarest) for joint in (" AND ", " OR "))
-        for expression in dict.fromkeys((phrase(query), every, some)):
-            found = self._site.query(sql, [f"{_TEXT}({expression}){narrowed}", most])
-            self._load(entry_id for (entry_id,) in found)
-            if len(found) == most:
-                break
+        for database in self._base.databases:
+            # A shipped entry may pass the filters only through what the site added to it.
+            extended = self._base.site and database is self._base.corpus
+            for condition in dict.fromkeys((narrowed, "" if extended else narrowed)):
+                for expression in dict.fromkeys((phrase(query), every, some)):
+                    found = database.ids_matching(f"{_TEXT}({expression}){condition}", most, _RANK)
+                    self._load(found)
+                    if len(found) == most:
+                        break
 
     def _matching(self, expression: str) -> list[int]:
         return [row for (row,) in self._memory.execute("SELECT rowid FROM search(?)", [expression])]
 
     def _scores(self, query: str, weights: dict[Term, float], needed: float) -> dict[int, float]:
-        """Having the terms counts most; then where they are, their order, and how often they occur."""
+        """Scores the candidates: by the terms they have, then by their place, order and frequency."""
         covered: dict[int, float] = {}
+        ranks: dict[int, float] = {}
         bonus: dict[int, float] = dict.fromkeys(range(len(self._rows)), 0.0)
         for term, weight in weights.items():
             whole_name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, term.spellings))})(?!\w)", re.I)
-            for row in self._matching(term.expression):
+            ranked = self._memory.execute(
+                f"SELECT rowid, {_RANK} FROM search(?)", [term.expression]
+            ).fetchall()
+            # A term's rarity is taken from the whole knowledge base, not from the candidates.
+            rarity = _idf(self._total, self._count(term)) / _idf(len(self._rows), len(ranked))
+            for row, rank in ranked:
+                ranks[row] = ranks.get(row, 0) + rank * rarity
                 covered[row] = covered.get(row, 0) + weight
                 if "_" in term.spellings[0] and any(map(whole_name.search, self._rows[row][1])):
                     bonus[row] += 0.6 * weight
@@ -204,8 +211,7 @@ class _Search:
             bonus[row] += 0.5 * total
         asked = query.strip().lower()
         scores = {}
-        anywhere = " OR ".join(term.expression for term in weights)
-        for row, rank in self._memory.execute(f"SELECT rowid, {_RANK} FROM search(?)", [anywhere]):
+        for row, rank in ranks.items():
             entry = self._rows[row][0]
             if covered[row] < needed - 1e-9:
                 continue
@@ -221,9 +227,9 @@ class _Search:
         sql = f"SELECT {columns} FROM search(?) WHERE rowid = ?"
         choices = self._memory.execute(sql, [" OR ".join(term.expression for term in terms), row]).fetchone()
         best = max(choices, key=lambda text: (len(set(re.findall("\2(.*?)\3", text.lower()))), bool(text)))
-        text, marks = "", []
+        text, highlights = "", []
         for number, part in enumerate(re.split("[\2\3]", " ".join(best.split()))):
             if number % 2:
-                marks.append((len(text), len(text) + len(part)))
+                highlights.append((len(text), len(text) + len(part)))
             text += part
-        return text, tuple(marks)
+        return text, tuple(highlights)

@@ -1,4 +1,4 @@
-"""Where a fingerprint was seen before."""
+"""Looks up the tickets in which a fingerprint was seen before."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Sighting(NamedTuple):
 
 
 def sightings_of(site: Database, fingerprint: str) -> tuple[Sighting, ...]:
-    """The newest first."""
+    """Lists the sightings of a fingerprint, newest first."""
     if not site.query("SELECT 1 FROM sqlite_master WHERE name = 'sightings'"):
         return ()
     sql = "SELECT ticket, date FROM sightings WHERE fingerprint = ? ORDER BY date DESC, ticket LIMIT ?"

@@ -4,20 +4,19 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
-from sqlite_utils import Database
-
-from kb.codec import check_entry, entry_from_mapping, entry_to_mapping
-from kb.database import connect_read_only
+from kb.cache import remove_cached
+from kb.codec import check_entry, entry_to_mapping
+from kb.database import BAD_RECORD, Database, connect_read_only, decode_entry
 from kb.entry import Entry
 from kb.errors import DatabaseError, EntryError
-from kb.fulltext import TEXT_RULES, delete_document, put_document, rebuild_search, storable
-from kb.index import FORMAT_VERSION, Indexer, delete_entry, put_entry, rebuild_index, set_meta
+from kb.fulltext import storable
+from kb.index import FORMAT_VERSION, Indexer, delete_entry, put_entry, rebuild_index
 from kb.migrations import migrate, stored_format
+from kb.notices import notify
 
 BUSY_SECONDS = 60.0
 _CHECKED_BYTES = 64 << 20  # a check reads the whole file; in a larger one, damage shows when it is met
@@ -25,17 +24,17 @@ _CACHE_KIB = 32 << 10
 
 
 class Store:
-    """Get one from `open_store`."""
+    """Reads and writes a site's database. `open_store` makes one."""
 
-    def __init__(self, database: Database, name: str, indexer: Indexer) -> None:
-        self._database = database
+    def __init__(self, connection: sqlite3.Connection, name: str, indexer: Indexer) -> None:
+        self._connection = connection
         self._indexer = indexer
         self.name = name
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Takes the write lock at once, so that what is read inside cannot go stale."""
-        connection = self._database.conn
+        connection = self._connection
         with _explained(self.name):
             connection.execute("BEGIN IMMEDIATE")
             try:
@@ -54,8 +53,7 @@ class Store:
         if storable(entry.id) != entry.id:
             raise EntryError("id: is not valid Unicode")
         self._write("DELETE FROM tombstones WHERE entry = ?", entry.id)
-        put_entry(self._database.conn, entry, self._indexer)
-        put_document(self._database.conn, entry)
+        put_entry(self._connection, entry, self._indexer)
 
     def remove(self, entry_id: str) -> None:
         """An imported entry leaves a tombstone, so that the next import does not bring it back."""
@@ -63,8 +61,7 @@ class Store:
         if entry and (entry.origin or self._value("SELECT entry FROM imports WHERE entry = ?", entry_id)):
             self._write("INSERT OR IGNORE INTO tombstones VALUES (?)", entry_id)
         self._write("DELETE FROM imports WHERE entry = ?", entry_id)
-        delete_entry(self._database.conn, entry_id)
-        delete_document(self._database.conn, entry_id)
+        delete_entry(self._connection, entry_id)
 
     def was_removed(self, entry_id: str) -> bool:
         return bool(self._value("SELECT entry FROM tombstones WHERE entry = ?", entry_id))
@@ -95,66 +92,51 @@ class Store:
     def remove_sightings(self, ticket: str) -> int:
         return self._write("DELETE FROM sightings WHERE ticket = ?", ticket)
 
-    def _refresh(self, fingerprint_of: Callable[[str], str | None]) -> None:
+    def _upgrade(self) -> None:
         """Brings the format, and everything derived from stored text, up to this release."""
-        connection = self._database.conn
         with self.transaction():
-            migrate(self._database, self.name, self._indexer)
-            if self._meta("text_rules") != TEXT_RULES:
-                rebuild_search(connection)
-            if self._meta("rules") == self._indexer.rules:
-                return
-            rebuild_index(connection, self._indexer)
-            for ticket, date, log in connection.execute("SELECT ticket, date, log FROM sightings").fetchall():
-                # The old fingerprint stays: a release with the old rules may share this database.
-                if fingerprint := fingerprint_of(log):
-                    self.add_sighting(fingerprint, ticket, date, log)
-            set_meta(connection, "rules", self._indexer.rules)
+            migrate(self._connection, self.name, self._indexer)
+            if not self._is_current():
+                notify(f"another release indexed {self.name}; indexing it again")
+                try:
+                    rebuild_index(self._connection, self._indexer)
+                except BAD_RECORD as error:
+                    raise DatabaseError(_damaged(self.name, error)) from error
 
     def _is_current(self) -> bool:
-        return self._meta("rules") == self._indexer.rules and self._meta("text_rules") == TEXT_RULES
-
-    def _meta(self, key: str) -> str:
-        return self._value("SELECT value FROM meta WHERE key = ?", key)
+        sql = "SELECT value FROM meta WHERE key = ?"
+        return all(self._value(sql, key) == value for key, value in self._indexer.versions.items())
 
     def _value(self, sql: str, *keys: str) -> str:
         with _explained(self.name):
-            rows = self._database.execute(sql, [storable(key) for key in keys]).fetchall()
+            rows = self._connection.execute(sql, [storable(key) for key in keys]).fetchall()
         return str(rows[0][0]) if rows else ""
 
     def _write(self, sql: str, *values: str) -> int:
-        assert self._database.conn.in_transaction, "writes belong inside Store.transaction()"
-        return self._database.execute(sql, [storable(value) for value in values]).rowcount
+        assert self._connection.in_transaction, "writes belong inside Store.transaction()"
+        return self._connection.execute(sql, [storable(value) for value in values]).rowcount
 
     def _decode(self, body: str) -> Entry | None:
         return decode_entry(body, self.name) if body else None
 
 
-def decode_entry(body: str, database_name: str) -> Entry:
-    try:
-        return entry_from_mapping(json.loads(body))
-    except (ValueError, EntryError) as error:
-        raise DatabaseError(f"{database_name} holds an entry that cannot be read: {error}") from error
-
-
 @contextmanager
-def open_store(
-    path: Path, indexer: Indexer, fingerprint_of: Callable[[str], str | None], *, trial: bool = False
-) -> Iterator[Store]:
+def open_store(path: Path, indexer: Indexer, *, trial: bool = False) -> Iterator[Store]:
     """Makes the database if need be. A `trial` store is a temporary copy, so `path` is never changed."""
     name = str(path)
     with _explained(name):
-        connection = _copy_of(path) if trial else _connect(path)
+        connection = _copy_of(path, indexer) if trial else _connect(path)
     with closing(connection):
         with _explained(name):
-            database = Database(connection, execute_plugins=False)
-            store = Store(database, name, indexer)
-            found = stored_format(database, name)
+            store = Store(connection, name, indexer)
+            found = stored_format(connection, name)
             if found and path.stat().st_size <= _CHECKED_BYTES:
                 _check_pages(connection, name)
             _configure(connection)
             if found != FORMAT_VERSION or not store._is_current():
-                store._refresh(fingerprint_of)
+                store._upgrade()
+                if not trial:
+                    remove_cached(path)
         yield store
 
 
@@ -164,11 +146,10 @@ def saved_cursor(path: Path, key: str) -> str:
         if not path.exists():
             return ""
         with closing(connect_read_only(path)) as connection:
-            database = Database(connection, execute_plugins=False)
-            if not stored_format(database, str(path)):
+            if not stored_format(connection, str(path)):
                 return ""
-            rows: Sequence[Any] = list(database.query("SELECT cursor FROM cursors WHERE key = ?", [key]))
-    return str(rows[0]["cursor"]) if rows else ""
+            row = connection.execute("SELECT cursor FROM cursors WHERE key = ?", [key]).fetchone()
+    return str(row[0]) if row else ""
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -181,11 +162,11 @@ def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path.absolute(), timeout=BUSY_SECONDS, isolation_level=None)
 
 
-def _copy_of(path: Path) -> sqlite3.Connection:
+def _copy_of(path: Path, indexer: Indexer) -> sqlite3.Connection:
     copy = sqlite3.connect("", isolation_level=None)  # a temporary file
-    if path.exists():
-        with closing(connect_read_only(path)) as original:
-            original.backup(copy)
+    if path.exists() and (original := Database.open(path, indexer)):
+        with closing(original):
+            original.copy_to(copy)
     return copy
 
 

@@ -21,7 +21,8 @@ _LEAST_WORD = 4
 LEAST_MESSAGE = 8  # literal characters, for a template that decides a match by itself
 _PHRASE_WORDS = 4
 _MOST_WORDINGS = 48
-WORD = re.compile(r"[A-Za-z_]{3,}")
+_KEY_PREFIXES = (3, 6)  # letters
+_WORD = re.compile(r"[A-Za-z_]{3,}")
 
 
 @lru_cache(maxsize=8192)
@@ -41,7 +42,7 @@ def compile_template(template: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=8192)
 def literal_runs(template: str) -> tuple[str, ...]:
-    """What text with single spaces must hold to match. Far quicker to rule out than a wildcard."""
+    """Lists the literal parts of a template, which rule a text out faster than its regex does."""
     return tuple(" ".join(run.split()) for run in _PLACEHOLDER.split(template)[::2] if run.strip())
 
 
@@ -55,7 +56,7 @@ def _placeholder(name: str) -> str:
 
 @lru_cache(maxsize=8192)
 def literal_length(template: str) -> int:
-    """How much a template says at the least: its literal characters, with the shortest of each choice."""
+    """Counts the literal characters of a template, taking the shortest of each choice."""
     least = _PLACEHOLDER.sub(
         lambda found: min(found[1].split("|"), key=len) if "|" in found[1] else "", template
     )
@@ -64,14 +65,19 @@ def literal_length(template: str) -> int:
 
 def anchor_phrases(template: str) -> list[str]:
     """Runs of a few literal words, one of which every matching line holds. Empty if there are none."""
-    parts = _PLACEHOLDER.split(template.strip())
+    phrases = {_rarest_phrase(wording) for wording in _wordings(template, "\0")}
+    return sorted(phrases) if all(len(phrase.strip()) >= _LEAST_WORD for phrase in phrases) else []
+
+
+def _wordings(template: str, number: str) -> list[str]:
+    """Spells out the template's choices, with `number` for each <n> and NUL for other placeholders."""
     options = [
-        [part] if n % 2 == 0 else part.split("|") if "|" in part else ["\0"] for n, part in enumerate(parts)
+        [part] if n % 2 == 0 else part.split("|") if "|" in part else [number if part == "n" else "\0"]
+        for n, part in enumerate(_PLACEHOLDER.split(template.strip()))
     ]
     if prod(map(len, options)) > _MOST_WORDINGS:
         options = [choices if len(choices) == 1 else ["\0"] for choices in options]
-    phrases = {_rarest_phrase("".join(wording)) for wording in product(*options)}
-    return sorted(phrases) if all(len(phrase.strip()) >= _LEAST_WORD for phrase in phrases) else []
+    return ["".join(wording) for wording in product(*options)]
 
 
 def _rarest_phrase(wording: str) -> str:
@@ -81,20 +87,25 @@ def _rarest_phrase(wording: str) -> str:
     return max(phrases, key=lambda phrase: (sum(map(str.isalpha, phrase)), len(phrase)), default="")
 
 
-def key_word(template: str) -> str:
-    """A whole `WORD` of every matching line, for look-up in an index; empty if none is certain."""
-    marked = _PLACEHOLDER.sub(lambda found: "0" if found[1] == "n" else "\0", f"\0{template.strip()}\0")
-    whole = [
-        found[0]
-        for found in WORD.finditer(marked)
-        if "\0" not in (marked[found.start() - 1], marked[found.end()])
-    ]
-    return max(whole, key=len, default="")
+def template_keys(template: str) -> set[str]:
+    """Lists index keys, one of which `text_keys` gives for any text that the template matches."""
+    opening = " " if re.match(r"\s*[A-Za-z]", template) else "\0"  # as in `compile_template`
+    return {_key(opening, wording) for wording in _wordings(template, "0")}
+
+
+def _key(opening: str, wording: str) -> str:
+    """The longest word that is certain to be whole; else the start of a word; else ""."""
+    if whole := re.findall(r"(?<=[^A-Za-z_\0])[A-Za-z_]{3,}(?=[^A-Za-z_\0])", wording):
+        return str(max(whole, key=len))
+    start = max(re.findall(r"(?<=[^A-Za-z\0])[A-Za-z]+", opening + wording), key=len, default="")
+    return next((f"{start[:size]}*" for size in _KEY_PREFIXES[::-1] if len(start) >= size), "")
 
 
 def text_keys(text: str) -> set[str]:
     """Lists the keys under which the templates that could match this text are indexed."""
-    return set(WORD.findall(" ".join(set(text.split()))))
+    words = set(_WORD.findall(" ".join(set(text.split()))))
+    parts = set("_".join(words).split("_"))
+    return {"", *words, *(f"{part[:size]}*" for size in _KEY_PREFIXES for part in parts if len(part) >= size)}
 
 
 def template_fault(template: str) -> str | None:

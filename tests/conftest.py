@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import pytest
 
+from kb.corpus import open_corpus
 from triage.cli import run
+from triage.match.indexing import INDEXER
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -24,7 +26,11 @@ def pytest_make_parametrize_id(val, argname):
 @pytest.fixture(scope="session")
 def cache_home(tmp_path_factory):
     """One compiled corpus serves the whole run."""
-    return tmp_path_factory.mktemp("cache")
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder))
+        open_corpus(INDEXER).close()  # so that no test sees the notice that it is being compiled
+    return folder
 
 
 @pytest.fixture(autouse=True)

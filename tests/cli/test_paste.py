@@ -125,7 +125,7 @@ def test_a_paste_imports_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", program, EXAMPLE], capture_output=True, text=True, check=True).stderr.split()  # fmt: skip
     assert "triage.render.text" in loaded
-    assert not {"typer", "rich", "sklearn", "numpy", "sqlite_utils", "httpx"} & set(loaded)
+    assert not {"typer", "rich", "sklearn", "numpy", "cattrs", "httpx"} & set(loaded)
 
 
 @pytest.mark.parametrize(("no_colour", "coloured"), [("", True), ("1", False)])

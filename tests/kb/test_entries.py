@@ -6,7 +6,7 @@ from kb.codec import entry_from_mapping, entry_to_mapping
 from kb.corpus import write_corpus
 from kb.errors import DatabaseError, EntryError
 from kb.paths import data_folder
-from kb.template import anchor_phrases, compile_template
+from kb.template import anchor_phrases, compile_template, template_keys, text_keys
 from tests.logs import written
 from triage import open_knowledge
 from triage.match.indexing import INDEXER
@@ -18,6 +18,13 @@ from triage.match.indexing import INDEXER
         ('casue = "x"', "casue: no such field; try 'cause'"),
         ('severity = "bad"', "severity: 'bad' is not one of"),
         ("cause = 3", "cause: must be text"),
+        ("tags = ['a', 3]", "tags[2]: must be text"),
+        ("extends = 1", "extends: must be true or false"),
+        ("origin = 'jira'", "origin: must be a table"),
+        ("patterns = ['x']", "patterns[1]: must be a table"),
+        ("[[patterns]]\nfacts = 3", "patterns[1].facts: must be a table"),
+        ("[[patterns]]\nkind = ['ops']", "patterns[1].kind: 'ops' is not one of"),
+        ("[[fixes]]\ncomponnt = 'linux'", "fixes[1].componnt: no such field; try 'component'"),
         ("cause = ", "not valid TOML"),
         ('[[patterns]]\nkind = "oom"', "patterns[1]: needs a stack"),
         ('[[patterns]]\nstack = ["f+0x10"]', "patterns[1].stack: 'f+0x10' is not a bare function name"),
@@ -30,6 +37,11 @@ from triage.match.indexing import INDEXER
 def test_a_fault_names_the_field_and_the_reason(toml, fault):
     with pytest.raises(EntryError, match=re.escape(fault)):
         written(toml)
+
+
+def test_a_lone_value_stands_for_a_list_and_defaults_are_left_out():
+    entry = entry_from_mapping({"id": "x", "type": "bug", "tags": "nfs", "fixes": {"component": "linux"}})
+    assert entry_to_mapping(entry) == {"id": "x", "tags": ["nfs"], "fixes": [{"component": "linux"}]}
 
 
 def test_every_shipped_entry_survives_a_round_trip():
@@ -45,12 +57,16 @@ def test_every_shipped_entry_survives_a_round_trip():
         ("lookup failed: rc = -2", "lookup failed: rc = -28", False),
         ("correctable error", "uncorrectable error", False),
         ("stuck in <TASK> (a+b)", "stuck in <TASK> (a+b)", True),
+        ("Link is Down", "eth0_Link is Downgraded", True),
+        ("<GC|MM|>VM_FAULT_STATUS", "xGCVM_FAULT_STATUS2", True),
+        ("<cannot|unable to> create<word>", "unable to creates", True),
         ("begin <...> end", "begin " + "x" * 200 + " end", False),
     ],
 )
 def test_templates(template, text, matches):
     assert bool(compile_template(template).search(text)) == matches
     assert not matches or any(phrase in " ".join(text.split()) for phrase in anchor_phrases(template))
+    assert not matches or template_keys(template) & text_keys(text)
 
 
 def test_copying_one_file_updates_the_corpus_unless_it_is_older(monkeypatch):

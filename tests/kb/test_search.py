@@ -11,6 +11,7 @@ from kb.database import Database
 from kb.entry import Entry, Fix, Origin, Pattern, Seen
 from kb.errors import TriageError
 from kb.index import Indexer
+from kb.related import related_entries
 from kb.search import Filters, search, select_entries
 from kb.store import open_store
 
@@ -47,7 +48,7 @@ OWN = [
 
 def open_base(folder):
     write_corpus(SHIPPED, folder / "corpus.db", RULES)
-    with open_store(folder / "site.db", RULES, lambda log: None) as store, store.transaction():
+    with open_store(folder / "site.db", RULES) as store, store.transaction():
         for entry in OWN:
             store.put(entry)
     return KnowledgeBase(Database.open(folder / "corpus.db", RULES), Database.open(folder / "site.db", RULES))
@@ -103,10 +104,10 @@ def test_a_correction_is_reported(base):
     assert search(base, "rdma_conect")[0].corrections == (("rdma_conect", "rdma_connect"),)
 
 
-def test_the_snippet_marks_what_matched(base):
+def test_the_snippet_highlights_what_matched(base):
     [hit] = search(base, "callback")
     assert hit.snippet == "The callback already holds the mutex."
-    assert [hit.snippet[start:end] for start, end in hit.marks] == ["callback"]
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == ["callback"]
 
 
 @pytest.mark.parametrize(
@@ -161,8 +162,27 @@ def test_a_long_query_is_refused(base):
 
 
 def test_an_index_from_another_release_is_not_trusted(tmp_path):
-    with open_base(tmp_path) as base, closing(sqlite3.connect(tmp_path / "site.db")) as connection:
+    open_base(tmp_path).close()
+    with closing(sqlite3.connect(tmp_path / "site.db")) as connection:
         connection.executescript("DROP TABLE search; UPDATE meta SET value = '0' WHERE key = 'text_rules'")
-        assert ids(base, "acme_clean_ring") == ["sup-7"]
-        with open_store(tmp_path / "site.db", RULES, lambda log: None):
+        with KnowledgeBase.open(RULES, tmp_path / "site.db", corpus=False) as base:
+            assert ids(base, "acme_clean_ring") == ["sup-7"]
+        with open_store(tmp_path / "site.db", RULES):
             assert connection.execute("SELECT count(*) FROM search").fetchone() == (len(OWN),)
+
+
+def test_a_filter_sees_what_the_site_added_to_a_shipped_entry(tmp_path):
+    with open_base(tmp_path) as base:
+        with open_store(tmp_path / "site.db", RULES) as store, store.transaction():
+            store.put(Entry("ecc", extends=True, tags=("edac",)))
+        filters = Filters(type="condition", module="edac")
+        assert ids(base, "worn", filters=filters) == [e.id for e in select_entries(base, filters)] == ["ecc"]
+
+
+def test_lookups_read_only_the_entries_that_the_index_names(base, monkeypatch):
+    read, entry = set(), Database.entry
+    monkeypatch.delattr(Database, "entries")
+    monkeypatch.setattr(Database, "entry", lambda self, name: read.add(name) or entry(self, name))
+    assert ids(base, "calback") == [e.id for e in select_entries(base, Filters(severity="outage"))]
+    related_entries(base, SHIPPED[0])
+    assert read == {"lu-100", "calback"}

@@ -10,14 +10,14 @@ from kb.corpus import write_corpus
 from kb.database import Database
 from kb.entry import Entry, Origin
 from kb.errors import DatabaseError, EntryError
-from kb.index import Indexer, Probe
+from kb.index import Indexer, IndexItem
 from kb.store import open_store, saved_cursor
 
-RULES = Indexer("1", lambda entry: [Probe("{}", terms=("old",))])
+RULES = Indexer("1", lambda entry: [IndexItem("{}", terms=("old",))])
 
 
 def opened(path, indexer=RULES, **options):
-    return open_store(path, indexer, lambda log: f"{indexer.rules}:{log}", **options)
+    return open_store(path, indexer, **options)
 
 
 def put(path, *ids):
@@ -64,7 +64,7 @@ def test_only_an_imported_entry_leaves_a_tombstone(db):
         site.remove("a")
         site.remove("b")
         assert (site.was_removed("a"), site.was_removed("b")) == (False, True)
-    assert rows(db, "SELECT rowid FROM search UNION ALL SELECT probe FROM terms") == []
+    assert rows(db, "SELECT rowid FROM search UNION ALL SELECT item FROM terms") == []
 
 
 def overwrite_a_page(path):
@@ -100,7 +100,7 @@ def test_a_database_that_cannot_be_used_is_left_untouched(db, spoil, message):
 
 def test_a_full_database_keeps_what_it_had(db):
     with opened(db) as site:
-        site._database.execute("PRAGMA max_page_count = 1")  # SQLite raises this to the present size
+        site._connection.execute("PRAGMA max_page_count = 1")  # SQLite raises this to the present size
         with pytest.raises(DatabaseError, match="disk is full"), site.transaction():
             for number in range(200):
                 site.put(Entry(str(number), "Title", cause="words " * 1000))
@@ -135,7 +135,7 @@ def test_several_writers_can_make_the_database_at_once(tmp_path, attempt):
 def test_new_rules_derive_the_index_and_the_sightings_again(db):
     with opened(db) as site, site.transaction():
         site.add_sighting("1:log", "T-1", "2024-01-02", "log")
-    with opened(db, Indexer("2", lambda entry: [Probe("{}", terms=("new",))])):
+    with opened(db, Indexer("2", lambda entry: [IndexItem("{}", terms=("new",))], lambda log: f"2:{log}")):
         assert rows(db, "SELECT term FROM terms") == ["new"]
         assert rows(db, "SELECT fingerprint FROM sightings WHERE ticket = 'T-1'") == ["1:log", "2:log"]
 
@@ -143,7 +143,9 @@ def test_new_rules_derive_the_index_and_the_sightings_again(db):
 def test_migration_is_all_or_nothing(db, monkeypatch):
     for module in (store, migrations):
         monkeypatch.setattr(module, "FORMAT_VERSION", 3)
-    monkeypatch.setitem(migrations.STEPS, 1, lambda database: database["cursors"].add_column("note", str))
+    monkeypatch.setitem(
+        migrations.STEPS, 1, lambda database: database.execute("ALTER TABLE cursors ADD note")
+    )
     monkeypatch.setitem(migrations.STEPS, 2, lambda database: database.execute("DROP TABLE missing"))
     columns = "SELECT name FROM pragma_table_info('cursors')"
     with pytest.raises(DatabaseError):

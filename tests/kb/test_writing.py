@@ -23,4 +23,4 @@ def test_any_text_round_trips(text):
 
 
 def test_a_log_is_written_line_by_line():
-    assert "[[seen]]\nlog = '''\none\ntwo\n'''\n" in entry_toml(Entry("x", "T", seen=(Seen("one\ntwo\n"),)))
+    assert '[[seen]]\nlog = """\none\ntwo\n"""\n' in entry_toml(Entry("x", "T", seen=(Seen("one\ntwo\n"),)))

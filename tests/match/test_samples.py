@@ -7,7 +7,7 @@ import pytest
 from kb.entry import Origin, Seen
 from tests.logs import OOPS, frames, hung, only, oops, report, taught, written
 from triage.match.align import is_renamed
-from triage.match.indexing import RULES, probes_of
+from triage.match.indexing import RULES, index_items
 from triage.parse.excerpts import excerpts, might_hold_log
 
 DEEP = ("acme_wait", "acme_flush", "acme_close", "acme_release", "acme_teardown")
@@ -100,10 +100,10 @@ def test_a_long_run_of_digits_does_not_stall_learning():
 def test_the_rules_version_changes_whenever_the_index_would():
     entries = [taught(lesson) for lesson, _, _ in CASES.values()]
     entries.append(written('[[patterns]]\nstack = ["a_b", "c_d"]\nmessages = ["queue <n> <is|was> stuck"]'))
-    probes = [
-        (probe.data, sorted(probe.terms), probe.leading) for entry in entries for probe in probes_of(entry)
+    items = [
+        (item.data, sorted(item.terms), item.leading) for entry in entries for item in index_items(entry)
     ]
-    assert (RULES, zlib.crc32(json.dumps(probes).encode())) == ("3", 3471302844), (
+    assert (RULES, zlib.crc32(json.dumps(items).encode())) == ("3", 3471302844), (
         "raise RULES, then record the new sum"
     )
 

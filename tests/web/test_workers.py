@@ -67,12 +67,14 @@ def test_a_defect_is_reported_without_the_log(tmp_path):
     assert "acme-oss7" not in str(raised.value) and raised.value.__cause__ is None
 
 
-def test_a_database_of_another_release_is_reindexed_once_and_still_followed(tmp_path, cli):
+def test_a_database_of_another_release_is_reindexed_once_and_still_followed(monkeypatch, tmp_path, cli):
     source = Source(tmp_path / "site.db", corpus=False)
     cli("add", "--id", "dingo", input=oops("dingo"))
     with closing(sqlite3.connect(source.db)) as connection, connection:
         connection.execute("UPDATE meta SET value = 'older' WHERE key = 'rules'")
-    databases = [run_job(source, lambda base: base.site) for _ in range(3)]
-    assert databases[1] is databases[2]
+    monkeypatch.setattr("kb.notices.listeners", [(told := []).append])
+    for _ in range(3):
+        run_job(source, lambda base: base.site)
+    assert len(told) == 1
     cli("add", "--id", "emu", input=oops("emu"))
     assert run_job(source, lambda base: [entry.id for entry in base.entries()]) == ["dingo", "emu"]

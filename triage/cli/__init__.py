@@ -4,6 +4,7 @@ import os
 import sys
 
 from kb.errors import TriageError
+from kb.notices import listeners
 from triage.cli.console import warn
 from triage.cli.pasting import plain_arguments, run_paste
 
@@ -18,6 +19,7 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     """The exit status."""
+    listeners.append(lambda text: warn(f"triage: {text}"))
     try:
         status = _dispatch(arguments)
         sys.stdout.flush()
@@ -32,6 +34,8 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         warn(f"triage: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
         return BAD_INPUT
+    finally:
+        listeners.pop()
     return status
 
 

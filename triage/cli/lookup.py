@@ -131,7 +131,7 @@ def _line(entry: Entry, id_width: int = 0) -> str:
 
 def _highlighted(hit: Hit) -> str:
     text, done = "", 0
-    for start, end in hit.marks:
+    for start, end in hit.highlights:
         text += printable(hit.snippet[done:start]) + typer.style(printable(hit.snippet[start:end]), bold=True)
         done = end
     return text + printable(hit.snippet[done:])

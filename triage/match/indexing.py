@@ -1,16 +1,16 @@
-"""Derives from an entry the probes by which it is found, and from an incident the terms to look up."""
+"""Derives index items from an entry, and from an incident the terms to look up."""
 
 import json
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from kb.codec import entry_to_mapping
+from kb.codec import entry_to_mapping, stored_record
 from kb.entry import Entry, Pattern
-from kb.index import Indexer, Probe
+from kb.index import Indexer, IndexItem
 from triage.match.align import bare
 from triage.model import Incident, Signature
-from triage.parse.signature import sign
+from triage.parse.signature import FINGERPRINT_VERSION, sign
 from triage.parse.words import message_template
 
 # Raise this with any change to parsing, roles or terms: stored indexes are then derived again.
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     confirmed: bool
 
 
-def probes_of(entry: Entry) -> Iterator[Probe]:
+def index_items(entry: Entry) -> Iterator[IndexItem]:
     from triage.parse.excerpts import read_excerpt
 
     for pattern in entry.patterns:
@@ -47,20 +47,27 @@ def probes_of(entry: Entry) -> Iterator[Probe]:
             data = json.dumps(
                 {"sample": [signature, seen.same, first, seen.confirmed]}, separators=(",", ":")
             )
-            yield Probe(data, tuple(signature_terms(signature)), leading)
+            yield IndexItem(data, tuple(signature_terms(signature)), leading)
 
 
-INDEXER = Indexer(RULES, probes_of)
+def _fingerprint_of(log: str) -> str | None:
+    from triage.parse.excerpts import excerpt_of, read_excerpt
+
+    incident = read_excerpt(log)
+    return excerpt_of(incident).fingerprint if incident else None
 
 
-def _written(pattern: Pattern, entry: Entry) -> Probe:
+INDEXER = Indexer(f"{RULES}.{FINGERPRINT_VERSION}", index_items, _fingerprint_of)
+
+
+def _written(pattern: Pattern, entry: Entry) -> IndexItem:
     terms = [f"f:{bare(function)}" for function in pattern.stack] + [f"t:{text}" for text in pattern.messages]
     if not terms:
         terms = [f"k:{kind}" for kind in pattern.kind]
     alone = not pattern.stack and (not pattern.kind or "message" in pattern.kind)
     nearby = (*pattern.messages, *pattern.requires, *pattern.supporting, *pattern.excluding, *entry.fallout)
     data = json.dumps({"pattern": entry_to_mapping(pattern)}, separators=(",", ":"))
-    return Probe(
+    return IndexItem(
         data,
         tuple(f"={term}" for term in terms),
         pattern.messages if alone else (),
@@ -69,19 +76,16 @@ def _written(pattern: Pattern, entry: Entry) -> Probe:
     )
 
 
-def read_probe(data: str) -> Pattern | Sample:
+def read_item(data: str) -> Pattern | Sample:
     stored = json.loads(data)
     if "pattern" in stored:
-        given: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in stored["pattern"].items()
-        }
-        return Pattern(**given)
+        return stored_record(Pattern, stored["pattern"])
     fields, *flags = stored["sample"]
     return Sample(Signature._make(tuple(f) if isinstance(f, list) else f for f in fields), *flags)
 
 
 def signature_terms(signature: Signature) -> set[str]:
-    """Pairs keep an entry within reach when each of its functions and words is in thousands of others."""
+    """Lists a signature's index terms. Pairs find an entry whose single functions and words are common."""
     functions = [bare(function) for function in signature.functions[:_TOP_FUNCTIONS]]
     words = signature.words[:_TOP_FUNCTIONS]
     terms = {*functions, *map("<".join, pairwise(functions)), *signature.names}
@@ -96,7 +100,7 @@ def signature_terms(signature: Signature) -> set[str]:
 
 
 def pattern_terms(incident: Incident, signature: Signature) -> set[str]:
-    """The terms of written patterns. They start with `=`, and every probe that has one is tried."""
+    """The terms of written patterns. They start with `=`, and every item that has one is tried."""
     frames = (frame for frame in incident.frames if frame.reliable or signature.guessed)
     terms = {f"=f:{bare(frame.function)}" for frame in frames} | {f"=t:{m.template}" for m in incident.hits}
     return terms | {f"=k:{signature.kind}", f"=k:{signature.inferred_kind}"}

@@ -13,3 +13,4 @@ class Judged(NamedTuple):
     specificity: int
     evidence: tuple[Evidence, ...]
     alignment: tuple[Row, ...] = ()
+    vendor_build: bool = False  # the evidence already says that the release is a vendor's

@@ -1,4 +1,4 @@
-"""From candidates to ranked matches: versions, rejections and the margin over the runner-up."""
+"""Ranks the candidates, taking account of versions, rejections and the margin over the runner-up."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -48,18 +48,18 @@ class _Contender(NamedTuple):
 def find_matches(
     base: KnowledgeBase, incident: Incident, signature: Signature, versions: Mapping[str, str]
 ) -> tuple[Match, ...]:
-    """Best first. `versions` are the running system's, by component."""
+    """Finds the matching entries, best first. `versions` are the running system's, by component."""
     entries: dict[str, Entry | None] = {}
     best: dict[str, _Contender] = {}
     rejections: dict[str, Judged] = {}
-    for entry_id, probe in find_candidates(base, incident, signature):
+    for entry_id, candidate in find_candidates(base, incident, signature):
         if entry_id not in entries:
             entries[entry_id] = base.entry(entry_id)
         entry = entries[entry_id]
-        contender = _contend(entry, probe, incident, signature) if entry else None
+        contender = _contend(entry, candidate, incident, signature) if entry else None
         if not contender:
             continue
-        if isinstance(probe, Sample) and not probe.same:
+        if isinstance(candidate, Sample) and not candidate.same:
             rejections[entry_id] = max(
                 contender.judged, rejections.get(entry_id, contender.judged), key=_strength
             )
@@ -78,27 +78,27 @@ def _strength(judged: Judged) -> tuple[int, int]:
 
 
 def _contend(
-    entry: Entry, probe: Pattern | Sample, incident: Incident, signature: Signature
+    entry: Entry, candidate: Pattern | Sample, incident: Incident, signature: Signature
 ) -> _Contender | None:
-    if isinstance(probe, Pattern):
-        judged = judge_pattern(probe, entry.type == "bug", incident, signature)
+    if isinstance(candidate, Pattern):
+        judged = judge_pattern(candidate, entry.type == "bug", incident, signature)
         return _Contender(entry, judged, None) if judged else None
     from triage.match.samples import judge_sample
 
-    judged, chance = judge_sample(incident, signature, probe.signature)
+    judged, chance = judge_sample(incident, signature, candidate.signature)
     # A person's word on this very signature settles it, unless it holds nothing to tell it from others.
-    identical = probe.signature[:4] == signature[:4]
-    if identical and (not probe.same or (probe.confirmed and any(signature[1:4]))):
+    identical = candidate.signature[:4] == signature[:4]
+    if identical and (not candidate.same or (candidate.confirmed and any(signature[1:4]))):
         evidence = (*judged.evidence, Evidence("someone confirmed a log with this same signature"))
         return _Contender(entry, Judged(KNOWN, _SETTLED, evidence, judged.alignment), 1.0)
     if judged.level < RELATED:
         return None
     contender = _Contender(entry, judged._replace(specificity=judged.specificity + identical), chance)
-    if not probe.first and probe.same:
+    if not candidate.first and candidate.same:
         contender = contender._replace(chance=chance * _LATER_PART)
         contender = contender.capped(LIKELY, "it is a later part of that report, and may be fallout", None)
-    quoted = entry.origin and entry.origin.source != "files" and not probe.confirmed
-    if quoted and probe.signature.kind == "message":
+    quoted = entry.origin and entry.origin.source != "files" and not candidate.confirmed
+    if quoted and candidate.signature.kind == "message":
         contender = contender.capped(
             LIKELY, "a ticket quotes this message, which may have other causes", None
         )
@@ -129,19 +129,19 @@ def _heed_versions(contender: _Contender, versions: Mapping[str, str]) -> _Conte
     favours = False if chosen.doubtful else True if chosen.applies == "affected" else None
     judged = contender.judged
     level = min(judged.level, LIKELY) if chosen.doubtful else judged.level
-    said = any("vendor's build" in item.text for item in judged.evidence) and favours is None
-    told = () if said or level == RELATED else (Evidence(chosen.reason, favours),)
-    judged = judged._replace(level=level, evidence=(*judged.evidence, *told))
+    repeats = judged.vendor_build and favours is None
+    added = () if repeats or level == RELATED else (Evidence(chosen.reason, favours),)
+    judged = judged._replace(level=level, evidence=(*judged.evidence, *added))
     return contender._replace(judged=judged, applies=chosen.applies)
 
 
 def _same_bug(first: Entry, second: Entry) -> bool:
-    def marks(entry: Entry) -> set[str]:
+    def identifiers(entry: Entry) -> set[str]:
         origin = (entry.origin.key, *entry.origin.duplicates) if entry.origin else ()
-        fixes = (mark for fix in entry.fixes for mark in (fix.commit[:12], fix.ticket))
-        return {mark.lower() for mark in (entry.id, *origin, *fixes) if mark}
+        fixes = (name for fix in entry.fixes for name in (fix.commit[:12], fix.ticket))
+        return {name.lower() for name in (entry.id, *origin, *fixes) if name}
 
-    return bool(marks(first) & marks(second))
+    return bool(identifiers(first) & identifiers(second))
 
 
 def _heed_margin(ranked: list[_Contender]) -> list[_Contender]:

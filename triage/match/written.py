@@ -52,7 +52,9 @@ def judge_pattern(pattern: Pattern, is_bug: bool, incident: Incident, signature:
         evidence.append(Evidence("other problems look the same, so this alone cannot settle it", None))
     if level <= UNKNOWN:
         return None
-    return Judged(level, sum(part.specificity for part in matched), tuple(evidence), matched[-1].alignment)
+    specificity = sum(part.specificity for part in matched)
+    vendor_build = any(part.vendor_build for part in matched)
+    return Judged(level, specificity, tuple(evidence), matched[-1].alignment, vendor_build)
 
 
 def _kind_fits(pattern: Pattern, signature: Signature) -> bool:
@@ -162,7 +164,7 @@ def _judge_release(pattern: Pattern, incident: Incident) -> Judged | None:
     within = release_within(incident.kernel, pattern.kernel)
     if within is None:
         doubt = Evidence(f"{incident.kernel} is a vendor's build on an affected base", None)
-        return Judged(LIKELY, 0, (doubt,))
+        return Judged(LIKELY, 0, (doubt,), vendor_build=True)
     return (
         Judged(KNOWN, 2 * _FACT_SCORE, (Evidence(f"{incident.kernel} is an affected release"),))
         if within

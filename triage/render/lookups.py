@@ -16,7 +16,7 @@ def corpus_date(base: KnowledgeBase) -> str | None:
 
 def search_data(base: KnowledgeBase, query: str, filters: Filters, limit: int) -> dict[str, Any]:
     hits = search(base, query, filters=filters, limit=limit)
-    entries = [hit_data(hit) | {"marks": [list(mark) for mark in hit.marks]} for hit in hits]
+    entries = [hit_data(hit) | {"marks": [list(span) for span in hit.highlights]} for hit in hits]
     return {"schema": SCHEMA, "entries": entries, "corrections": dict(hits[0].corrections) if hits else {}}
 
 

@@ -36,7 +36,7 @@ class Setup(NamedTuple):
 
     @classmethod
     def of(cls, base: KnowledgeBase) -> "Setup":
-        anchors = [sorted(database.anchors(None)) for database in base.databases]
+        anchors = [database.checksum() for database in base.databases]
         db = Path(base.site.name).absolute() if base.site else None
         return cls(db, base.corpus is not None, zlib.crc32(ascii((__version__, anchors)).encode()))
 

@@ -1,4 +1,4 @@
-"""The site's database, opened with this release's rules."""
+"""Opens the site's database with this release's rules."""
 
 import os
 from contextlib import AbstractContextManager
@@ -9,16 +9,15 @@ from kb.corpus import open_corpus
 from kb.paths import default_database
 from kb.store import Store, open_store
 from triage.match.indexing import INDEXER
-from triage.parse.excerpts import excerpt_of, read_excerpt
 
 
 def open_site(db: Path | None, *, dry_run: bool = False) -> AbstractContextManager[Store]:
     """Makes the database if need be. In a dry run, writes go to a temporary copy."""
-    return open_store(db or default_database(), INDEXER, _fingerprint_of, trial=dry_run)
+    return open_store(db or default_database(), INDEXER, trial=dry_run)
 
 
 def knowledge_before_writing(db: Path | None) -> KnowledgeBase:
-    """A command that is about to make the database reads a missing one as empty."""
+    """Opens the knowledge base for a command that will make the database if it is missing."""
     if os.access(db or default_database(), os.F_OK):
         return KnowledgeBase.open(INDEXER, db)
     return KnowledgeBase(open_corpus(INDEXER), None)
@@ -30,8 +29,3 @@ def shipped_ids() -> frozenset[str]:
         return frozenset(entry_id for (entry_id,) in corpus.query("SELECT id FROM entries"))
     finally:
         corpus.close()
-
-
-def _fingerprint_of(log: str) -> str | None:
-    incident = read_excerpt(log)
-    return excerpt_of(incident).fingerprint if incident else None

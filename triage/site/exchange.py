@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kb.database import Database
+from kb.database import Database, decode_entry
 from kb.entry import Entry
 from kb.errors import EntryError, TriageError
 from kb.files import entry_files, read_entry
 from kb.fulltext import storable
-from kb.store import Store, decode_entry
+from kb.store import Store
 from kb.writing import entry_toml
 from triage.site.importer import EntryFile
 from triage.site.lessons import with_logs_redacted
