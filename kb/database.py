@@ -118,7 +118,11 @@ class Database:
         sql = "SELECT template, phrases, max(weight) FROM anchors {} GROUP BY word, template"
         if keys is None:
             return self.query(sql.format(""))
-        return self.query(sql.format("WHERE word IN (SELECT value FROM json_each(?))"), [json.dumps([*keys])])
+        given = "(SELECT value FROM json_each(?1))"
+        missing = f"SELECT 1 FROM json_each(others) WHERE value NOT IN {given}"
+        return self.query(
+            sql.format(f"WHERE word IN {given} AND NOT EXISTS ({missing})"), [json.dumps([*keys])]
+        )
 
     def checksum(self) -> str:
         """Identifies the templates, so that two processes can tell that they parse alike."""

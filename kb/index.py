@@ -16,12 +16,12 @@ from kb.template import anchor_phrases, template_keys
 FORMAT_VERSION = 1  # PRAGMA user_version
 APPLICATION_ID = 0x4B545247  # PRAGMA application_id: "KTRG"
 NEARBY, HARMLESS, LEADING = range(3)  # what a line that matches an anchor's template is worth
-_LAYOUT = 2  # raise this when the derived tables or the templates' keys change
+_LAYOUT = 3  # raise this when the derived tables or the templates' keys change
 _DERIVED = {
     "items": "CREATE TABLE items (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, data TEXT NOT NULL)",
     "terms": "CREATE TABLE terms (term TEXT, item INTEGER, PRIMARY KEY (term, item)) WITHOUT ROWID",
-    "anchors": "CREATE TABLE anchors (word TEXT, template TEXT, item INTEGER, phrases TEXT, weight INTEGER,"
-    " PRIMARY KEY (word, template, item)) WITHOUT ROWID",
+    "anchors": "CREATE TABLE anchors (word TEXT, template TEXT, item INTEGER, others TEXT, phrases TEXT,"
+    " weight INTEGER, PRIMARY KEY (word, template, item, others)) WITHOUT ROWID",
     **SEARCH_TABLES,
 }
 
@@ -107,11 +107,11 @@ def _index(connection: sqlite3.Connection, entry: Entry, indexer: Indexer) -> No
         number = connection.execute("INSERT INTO items VALUES (NULL, ?, ?)", (entry.id, item.data)).lastrowid
         connection.executemany("INSERT OR IGNORE INTO terms VALUES (?, ?)", ((t, number) for t in item.terms))
         connection.executemany(
-            "INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?, ?, ?)",
             (
-                (key, template, number, "\n".join(phrases), item.weight_of(template))
+                (key, template, number, json.dumps(others), "\n".join(phrases), item.weight_of(template))
                 for template in (*item.leading, *item.nearby)
                 if (phrases := anchor_phrases(template))
-                for key in template_keys(template)
+                for key, *others in template_keys(template)
             ),
         )

@@ -87,18 +87,21 @@ def _rarest_phrase(wording: str) -> str:
     return max(phrases, key=lambda phrase: (sum(map(str.isalpha, phrase)), len(phrase)), default="")
 
 
-def template_keys(template: str) -> set[str]:
-    """Lists index keys, one of which `text_keys` gives for any text that the template matches."""
+def template_keys(template: str) -> list[list[str]]:
+    """Lists the keys of each wording. A text can only match if its `text_keys` have all those of one."""
     opening = " " if re.match(r"\s*[A-Za-z]", template) else "\0"  # as in `compile_template`
-    return {_key(opening, wording) for wording in _wordings(template, "0")}
+    return [_keys(opening, wording) for wording in _wordings(template, "0")]
 
 
-def _key(opening: str, wording: str) -> str:
-    """The longest word that is certain to be whole; else the start of a word; else ""."""
-    if whole := re.findall(r"(?<=[^A-Za-z_\0])[A-Za-z_]{3,}(?=[^A-Za-z_\0])", wording):
-        return str(max(whole, key=len))
-    start = max(re.findall(r"(?<=[^A-Za-z\0])[A-Za-z]+", opening + wording), key=len, default="")
-    return next((f"{start[:size]}*" for size in _KEY_PREFIXES[::-1] if len(start) >= size), "")
+def _keys(opening: str, wording: str) -> list[str]:
+    """The words that are certain to be whole, longest first; then the starts of the others; or ""."""
+    whole = re.findall(r"(?<=[^A-Za-z_\0])[A-Za-z_]{3,}(?=[^A-Za-z_\0])", wording)
+    starts = [
+        run[: max(size for size in _KEY_PREFIXES if size <= len(run))] + "*"
+        for run in re.findall(r"(?<=[^A-Za-z\0])[A-Za-z]{3,}", opening + wording)
+        if not any(run in word for word in whole)
+    ]
+    return [key for keys in (whole, starts) for key in sorted(keys, key=len, reverse=True)] or [""]
 
 
 def text_keys(text: str) -> set[str]:

@@ -66,7 +66,7 @@ def test_every_shipped_entry_survives_a_round_trip():
 def test_templates(template, text, matches):
     assert bool(compile_template(template).search(text)) == matches
     assert not matches or any(phrase in " ".join(text.split()) for phrase in anchor_phrases(template))
-    assert not matches or template_keys(template) & text_keys(text)
+    assert not matches or any(map(text_keys(text).issuperset, template_keys(template)))
 
 
 def test_copying_one_file_updates_the_corpus_unless_it_is_older(monkeypatch):
