@@ -1,7 +1,8 @@
 """An entry: one known problem, how to recognise it, and what to do. See docs/writing-entries.md."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 KINDS = (
@@ -117,3 +118,9 @@ def extend(shipped: Entry, addition: Entry) -> Entry:
         elif value != item.default and item.name != "extends":
             changes[item.name] = value
     return replace(shipped, **changes)
+
+
+def entry_data(entry: Entry) -> dict[str, Any]:
+    """Returns every field of an entry, as the JSON output has them."""
+    data: dict[str, Any] = json.loads(json.dumps(asdict(entry)))
+    return data | {"imported": entry.origin is not None}

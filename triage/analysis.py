@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import IO
 
 from kb.base import KnowledgeBase
-from kb.sightings import sightings_of
-from triage.diagnose.story import tell
+from triage.diagnose.explanation import explained
+from triage.diagnose.fallout import with_fallout
+from triage.diagnose.story import story_order
 from triage.errors import EmptyInputError
-from triage.group.problems import merge_findings
-from triage.group.repeats import MOST_GROUPS, Folder, Group
+from triage.group.grouping import Grouping
+from triage.group.store import EventStore
 from triage.match.indexing import INDEXER
-from triage.match.verdicts import find_matches
-from triage.model import Finding, Report
+from triage.model import Report
 from triage.parse.parser import Parser
-from triage.parse.titles import title_of
 from triage.read.blocks import read_blocks
 from triage.read.source import TruncatedInputError, read_chunks
 
@@ -55,55 +54,36 @@ def make_parser(base: KnowledgeBase) -> Parser:
 
 
 def analyze_logs(logs: Mapping[str, Iterable[bytes]], base: KnowledgeBase, have: Mapping[str, str]) -> Report:
-    """One report on several logs, each given as its name and its `read_chunks`."""
-    parser, folder, warnings, scrap = make_parser(base), Folder(), [], True
+    """Makes one report of several logs, each given as its name and its `read_chunks`."""
+    with EventStore(one_case=True) as store:
+        warnings = _read(logs, make_parser(base), store)
+        store.settle()
+        grouping = Grouping(store, base, have)
+        counted = {problem for _, problem, counts in grouping.count() if counts}
+    printed = {example.incident.kernel for example in store.examples.items} - {None}
+    if "linux" in have and printed - {have["linux"]}:
+        warnings.append(f"the log prints its own kernel release, which counts in place of {have['linux']}")
+    found = [explained(problem.finding()) for problem in grouping.in_log_order(counted)]
+    harmless = [finding for finding in found if finding.is_harmless and not store.hand_picked]
+    findings = with_fallout([finding for finding in found if not finding.is_harmless or store.hand_picked])
+    versions, boots = {**grouping.timeline.versions, **have}, grouping.timeline.boots
+    story = story_order(findings)
+    return Report(tuple(findings), story, tuple(harmless), versions, boots, base.corpus_date, tuple(warnings))
+
+
+def _read(logs: Mapping[str, Iterable[bytes]], parser: Parser, store: EventStore) -> list[str]:
+    """Parses the logs into the store. Returns warnings of what could not be read."""
+    warnings = []
     for name, chunks in logs.items():
         try:
             for block in read_blocks(chunks):
-                parsed = parser.parse(block)
-                folder.add(parsed, name)
-                scrap &= parsed.scrap
+                store.add_parsed(parser.parse(block), name)
         except TruncatedInputError as error:
-            if not folder.groups and len(logs) == 1:
+            if not store.examples.items and len(logs) == 1:
                 raise
             warnings.append(f"{error}; this report covers what could be read")
         except EmptyInputError as error:
             warnings.append(str(error))
             if len(warnings) == len(logs):
                 raise
-    if folder.dropped:
-        warnings.append(f"{folder.dropped} incidents are left out: only {MOST_GROUPS} distinct ones are kept")
-
-    printed = {group.incident.kernel for group in folder.groups.values()} - {None}
-    if "linux" in have and printed - {have["linux"]}:
-        warnings.append(f"the log prints its own kernel release, which counts in place of {have['linux']}")
-
-    merged = merge_findings([finding_of(group, base, have) for group in folder.groups.values()])
-    harmless = [finding for finding in merged if not scrap and finding.is_harmless]
-    findings, story = tell([finding for finding in merged if scrap or not finding.is_harmless])
-    versions = {name: version for host in folder.hosts.values() for name, version in host.versions.items()}
-    boots = max((host.boot for host in folder.hosts.values()), default=0) + 1
-    return Report(
-        findings, story, tuple(harmless), versions | dict(have), boots, base.corpus_date, tuple(warnings)
-    )
-
-
-def finding_of(group: Group, base: KnowledgeBase, have: Mapping[str, str]) -> Finding:
-    incident = group.incident
-    kernel = incident.kernel or group.versions.get("linux") or have.get("linux")
-    incident = incident._replace(kernel=kernel)
-    versions = group.versions | dict(have) | ({"linux": kernel} if kernel else {})
-    return Finding(
-        incident,
-        group.signature,
-        group.fingerprint,
-        title_of(incident, group.signature),
-        group.count,
-        tuple(group.hosts),
-        tuple(group.tasks),
-        find_matches(base, incident, group.signature, versions),
-        group.boot,
-        sightings=sightings_of(base.site, group.fingerprint) if base.site else (),
-        versions=versions,
-        victims=tuple(group.victims),
-    )
+    return warnings + store.warnings()

@@ -1,11 +1,15 @@
-"""What passes from one step to the next: lines, incidents, signatures, findings."""
+"""The records that pass from one step to the next, and their JSON form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from kb.entry import SURE_VERDICTS, Entry
+from kb.entry import SURE_VERDICTS, Entry, entry_data
 from kb.sightings import Sighting
+
+SCHEMA = 1  # of the JSON. Fields may be added; none is renamed or removed
+_FINGERPRINT_FRAMES = 3
+_NOT_IDENTIFYING = ("file=", "result=")  # files move between releases, and pastes lose a line's end
 
 
 class Frame(NamedTuple):
@@ -18,7 +22,7 @@ class Frame(NamedTuple):
 
 
 class Stamp(NamedTuple):
-    """What a line's prefixes say."""
+    """The host and times in a line's prefixes."""
 
     host: str = ""
     wall: str = ""  # as printed; see `triage.read.clock`
@@ -52,9 +56,20 @@ class Signature(NamedTuple):
     def culprit(self) -> str | None:
         return self.functions[0] if self.functions else None
 
+    @property
+    def text(self) -> str:
+        """The part that the fingerprint is made from."""
+        parts = [name for name in self.names if not name.startswith(_NOT_IDENTIFYING)]
+        functions = self.functions[:_FINGERPRINT_FRAMES]
+        if self.kind == "oom":  # whoever asks for memory last is a bystander, unless it asks for much
+            functions = () if "order=0" in parts or "scope=cgroup" in parts else functions
+        elif not functions:
+            parts = [*self.names, *([" ".join(self.words)] if self.words else [])]
+        return " | ".join((self.kind, *functions, *parts))
+
 
 class Incident(NamedTuple):
-    """One event, as the log tells it."""
+    """One event in a log."""
 
     kind: str
     headline: str
@@ -71,11 +86,47 @@ class Incident(NamedTuple):
     nearby_hits: tuple[TemplateHit, ...] = ()  # around it, on the same host
     file: str = ""  # where several were read together
 
+    @property
+    def is_crash(self) -> bool:
+        """Whether it killed a task or stopped the machine."""
+        died = self.kind in ("oops", "panic", "assertion") or "panicked" in self.facts
+        return died or (self.kind == "bug" and "oops_number" in self.facts)
+
+
+class Place(NamedTuple):
+    """Where and when a problem first showed in one boot of one host."""
+
+    log: int
+    line: int
+    uptime: float | None
+    wall: float | None
+
+    def precedes(self, other: "Place") -> bool:
+        for ours, theirs in ((self.uptime, other.uptime), (self.wall, other.wall)):
+            if self.log != other.log and ours is not None and theirs is not None:
+                return ours <= theirs
+        return self[:2] <= other[:2]
+
+
+class Explanation(NamedTuple):
+    meaning: str = ""
+    place_label: str = ""  # "Waiting in", "Allocating from": a place, not blame
+    culprit: str | None = None
+    module: str | None = None
+    modules: tuple[str, ...] = ()  # all that the stack runs through, nearest first
+    details: tuple[tuple[str, str], ...] = ()  # a label, and what the log says of it
+    now: str = ""
+    collect: tuple[str, ...] = ()
+    search: tuple[str, ...] = ()
+
 
 class Evidence(NamedTuple):
     text: str
     favours: bool | None = True  # None: noted, and not counted
     lines: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return ("against: " if self.favours is False else "") + self.text
 
 
 @dataclass(frozen=True)
@@ -87,6 +138,18 @@ class Match:
     evidence: tuple[Evidence, ...] = ()
     alignment: tuple[tuple[str | None, str | None], ...] = ()  # the log's function beside the entry's
     local: bool = False  # some of the entry's text is the site's own
+
+    def to_dict(self) -> dict[str, Any]:
+        left_out = ("patterns", "seen", "examples", "extends", "fallout")
+        return {name: value for name, value in entry_data(self.entry).items() if name not in left_out} | {
+            "verdict": self.verdict,
+            "confidence": self.confidence,
+            "applies": self.applies,
+            "evidence": [str(item) for item in self.evidence],
+            "lines": sorted({line for item in self.evidence for line in item.lines}),
+            "alignment": [list(row) for row in self.alignment],
+            "local": self.local,
+        }
 
 
 @dataclass(frozen=True)
@@ -107,6 +170,8 @@ class Finding:
     sightings: tuple[Sighting, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)  # of its own host and boot
     victims: tuple[str, ...] = ()  # of the OOM killer, over all the repeats
+    places: Mapping[tuple[str, int], Place] = field(default_factory=dict)  # by host and boot
+    explanation: Explanation = field(default_factory=Explanation)
 
     @property
     def verdict(self) -> str:
@@ -123,6 +188,44 @@ class Finding:
         entry = self.answer
         return entry is not None and self.incident.kind == "message" and entry.severity == "harmless"
 
+    def to_dict(self) -> dict[str, Any]:
+        incident, explanation = self.incident, self.explanation
+        return {
+            "kind": incident.kind,
+            "title": self.title,
+            "headline": incident.headline,
+            "signature": self.signature.text,
+            "fingerprint": self.fingerprint,
+            "kernel": incident.kernel,
+            "hosts": list(self.hosts),
+            "tasks": list(self.tasks),
+            "victims": list(self.victims),
+            "versions": dict(self.versions),
+            "count": self.count,
+            "file": incident.file or None,
+            "line": incident.line,
+            "last_line": incident.last_line,
+            "time": incident.stamp.wall or None,
+            "uptime": incident.stamp.uptime,
+            "boot": self.boot,
+            "frames": [{name: getattr(f, name) for name in Frame._fields[:4]} for f in incident.frames],
+            "culprit": explanation.culprit,
+            "module": explanation.module,
+            "facts": dict(incident.facts),
+            "verdict": self.verdict,
+            "matches": [match.to_dict() for match in self.matches],
+            "fallout_of": self.fallout_of,
+            "fallout_reason": self.fallout_reason or None,
+            "sightings": [sighting._asdict() for sighting in self.sightings],
+            "explanation": {
+                "meaning": explanation.meaning,
+                "details": [{"label": label, "text": text} for label, text in explanation.details],
+                "now": explanation.now,
+                "collect": list(explanation.collect),
+                "search": list(explanation.search),
+            },
+        }
+
 
 @dataclass(frozen=True)
 class Report:
@@ -136,6 +239,13 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `triage paste --json` prints."""
-        from triage.render.data import report_data  # which needs this module
-
-        return report_data(self)
+        return {
+            "schema": SCHEMA,
+            "incidents": [finding.to_dict() for finding in self.findings],
+            "story": list(self.story),
+            "harmless": [finding.to_dict() for finding in self.harmless],
+            "versions": dict(self.versions),
+            "boots": self.boots,
+            "corpus_date": self.corpus_date or None,
+            "warnings": list(self.warnings),
+        }

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.logs import OOPS, hung, only, oops, report, stamped, written
-from triage.group import repeats
+from triage.group import events
 
 
 def told(log, *entries):
@@ -87,7 +87,7 @@ def test_harmless_messages_are_answered_in_a_scrap_and_set_aside_in_a_boot_log()
 
 
 def test_too_many_distinct_incidents_are_said_to_be_left_out(monkeypatch):
-    monkeypatch.setattr(repeats, "MOST_GROUPS", 3)
+    monkeypatch.setattr(events, "MOST_EXAMPLES", 3)
     result = report("".join(hung(f"wait_{n}") for n in range(5)))
     assert len(result.findings) == 3
     assert result.warnings[0].startswith("2 incidents are left out")

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.logs import OOPS, frames, hung, only, oops, report, stamped
-from triage.diagnose.explanation import explain
 from triage.parse.facts import classify_address
 
 
@@ -21,7 +20,7 @@ def oom(order=0, free=1000, cache=100, extra="", kernel="6.1.20", mask="0xcc0(GF
 
 
 def details(log):
-    return dict(explain(only(log)).details)
+    return dict(only(log).explanation.details)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +142,7 @@ def test_an_incident_has_the_versions_of_its_own_host_and_time():
 
 
 def test_a_hang_names_a_place_and_search_links_hold_only_the_signature():
-    told = explain(only(stamped(hung("osc_wait").replace("osc_wait+0x10/0x80", "osc_wait+0x10/0x80 [osc]"), prefix="Feb  4 15:40:27 secret kernel: ")))  # fmt: skip
+    told = only(stamped(hung("osc_wait").replace("osc_wait+0x10/0x80", "osc_wait+0x10/0x80 [osc]"), prefix="Feb  4 15:40:27 secret kernel: ")).explanation  # fmt: skip
     assert (told.place_label, told.culprit, told.module) == ("Waiting in", "osc_wait", "osc")
     assert [url.split("/")[2] for url in told.search] == ["jira.whamcloud.com", "lore.kernel.org"]
     assert all("osc_wait" in url and "secret" not in url for url in told.search)

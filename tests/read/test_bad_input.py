@@ -11,7 +11,6 @@ from tests.logs import OOPS, hung, only, report, stamped
 from triage import InputError, analyze
 from triage.read import blocks, source
 from triage.read.scanner import hyperscan_scanner, make_scanner, plain_scanner
-from triage.render.data import report_data
 from triage.render.markdown import report_markdown
 from triage.render.text import report_text
 
@@ -99,7 +98,7 @@ def test_any_text_gets_a_report_or_a_clear_refusal_and_no_escape_gets_out(pieces
         return
     shown = report_text(result, explain=True) + report_markdown(result)
     assert all(character.isprintable() or character in "\n\t" or character > "\x9f" for character in shown)
-    assert len(report_data(result)["incidents"]) == len(result.story)
+    assert len(result.to_dict()["incidents"]) == len(result.story)
 
 
 def test_every_scanner_finds_the_same_hits():

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from triage.group.hosts import home_of, is_worth_reading, short_names
 from triage.render.nodeset import node_set
-from triage.scan.naming import home_of, is_worth_reading, short_names
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.scan.logs import CHATTER, dated, dmesg, hang, oops, storm
 from triage.analysis import open_knowledge
 from triage.parse.parser import Parser
 from triage.watch.feeds import follow_file
-from triage.watch.folding import LiveFolder
+from triage.watch.news import Reporter
 from triage.watch.settling import Settler
 
 
@@ -63,18 +63,18 @@ def incident_in(report):
 
 def test_repeats_are_told_at_intervals():
     with open_knowledge(corpus=False) as base:
-        folder, incident = LiveFolder(base, {}, every=60), incident_in(oops())
-        assert [news.repeats for at in (0, 1, 2) for news in folder.add(incident, at)] == [0]
-        assert folder.due(59) == []
-        assert [(news.repeats, news.finding.count) for news in folder.due(60)] == [(2, 3)]
-        assert folder.due(500) == []
+        reporter, incident = Reporter(base, {}, every=60), incident_in(oops())
+        assert [news.repeats for at in (0, 1, 2) for news in reporter.add([incident], at)] == [0]
+        assert reporter.due(59) == []
+        assert [(news.repeats, news.finding.count) for news in reporter.due(60)] == [(2, 3)]
+        assert reporter.due(500) == []
 
 
 def test_the_least_recent_problem_is_forgotten_with_its_count_told(monkeypatch):
-    monkeypatch.setattr("triage.watch.folding.MOST_PROBLEMS", 2)
+    monkeypatch.setattr("triage.watch.news.MOST_PROBLEMS", 2)
     with open_knowledge(corpus=False) as base:
-        folder = LiveFolder(base, {}, every=60)
-        told = [news for name in "aabca" for news in folder.add(incident_in(oops(f"bug_{name}")), 0)]
+        reporter = Reporter(base, {}, every=60)
+        told = [news for name in "aabca" for news in reporter.add([incident_in(oops(f"bug_{name}"))], 0)]
     assert [(news.finding.signature.culprit[-1], news.repeats) for news in told] == [
         ("a", 0), ("b", 0), ("a", 1), ("c", 0), ("a", 0),
     ]  # fmt: skip

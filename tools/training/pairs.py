@@ -10,7 +10,7 @@ from tools.training.variants import vary
 from triage.match.indexing import signature_terms
 from triage.model import Incident, Signature
 from triage.parse.excerpts import read_excerpt
-from triage.parse.signature import sign, signature_text
+from triage.parse.signature import sign
 
 _VARIANTS = 4
 _NEIGHBOURS = 4
@@ -38,7 +38,7 @@ def cases_of(entries: Iterable[Entry]) -> list[Case]:
         if not logs or not (incident := read_excerpt(logs[0])):
             continue
         signature = sign(incident)
-        marks = [signature_text(signature), *(fix.ticket for fix in entry.fixes if fix.ticket)]
+        marks = [signature.text, *(fix.ticket for fix in entry.fixes if fix.ticket)]
         bug = next((bugs[mark] for mark in marks if mark in bugs), entry.id)
         bugs |= dict.fromkeys(marks, bug)
         misses = (read_excerpt(example.log) for example in entry.examples if not example.matches)
@@ -69,5 +69,5 @@ def make_pairs(cases: Sequence[Case], dice: Random) -> Iterator[Pair]:
         for other in others[:_NEIGHBOURS]:
             yield Pair(case.bug, sign(vary(case.incident, dice, strangers)), other.signature, False)
         for miss in case.near_misses:
-            if signature_text(sign(miss)) != signature_text(case.signature):  # else only a fact sets it apart
+            if sign(miss).text != case.signature.text:  # else only a fact sets it apart
                 yield Pair(case.bug, sign(vary(miss, dice, strangers)), case.signature, False)

@@ -10,7 +10,7 @@ from triage import Report, analyze
 from triage.cli.console import open_log, print_json, say, use_colour
 from triage.cli.options import JsonOption
 from triage.match.comparison import compare_reports
-from triage.render.data import SCHEMA, evidence_text, finding_data
+from triage.model import SCHEMA
 from triage.render.outline import Row, Section
 from triage.render.reasons import evidence_rows, ignored_rows, side_by_side
 from triage.render.text import sections_text
@@ -41,9 +41,9 @@ def compare(
                 "schema": SCHEMA,
                 "verdict": found.verdict,
                 "confidence": found.confidence,
-                "evidence": [evidence_text(item) for item in found.evidence],
+                "evidence": [str(item) for item in found.evidence],
                 "alignment": found.alignment,
-                "incidents": [finding_data(found.first), finding_data(found.second)],
+                "incidents": [found.first.to_dict(), found.second.to_dict()],
             }
         )
         return

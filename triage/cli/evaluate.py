@@ -8,7 +8,7 @@ import typer
 
 from triage.cli.console import print_json, say
 from triage.cli.options import JsonOption
-from triage.render.data import SCHEMA
+from triage.model import SCHEMA
 from triage.render.safe import printable
 from triage.site.evaluation import MEASURES, Evaluation, evaluate, read_labels
 

@@ -14,7 +14,8 @@ from triage import open_knowledge
 from triage.cli.console import print_json, say, use_colour, warn
 from triage.cli.entry_ids import IdArgument
 from triage.cli.options import DbOption, JsonOption, NoCorpusOption
-from triage.render.data import SCHEMA, entry_summary, hit_data, shown_entry_data
+from triage.model import SCHEMA
+from triage.render.data import entry_summary, hit_data, shown_entry_data
 from triage.render.outline import Row, Section
 from triage.render.safe import printable
 from triage.render.text import entry_text, sections_text

@@ -18,7 +18,6 @@ from kb.search import Filters
 from triage import __version__, analyze, open_knowledge
 from triage.match.indexing import INDEXER
 from triage.parse.have import read_have
-from triage.render.data import report_data
 from triage.render.lookups import search_data, show_data
 from triage.render.safe import printable
 from triage.render.text import entry_text, report_text
@@ -69,7 +68,7 @@ def create_server(db: Path | None = None, *, corpus: bool = True, site: bool = T
         with knowledge() as base:
             versions = read_have(f"{name}={version}" for name, version in (have or {}).items())
             report = analyze(log, have=versions, base=base)
-        return _result(report_text(report, explain), report_data(report))
+        return _result(report_text(report, explain), report.to_dict())
 
     @server.tool(title="Search known problems", annotations=_READ_ONLY)
     def search(

@@ -87,9 +87,7 @@ def _chunks(path: Path | None) -> Iterator[bytes]:
 
 def _print(report: Report, request: Paste) -> None:
     if request.as_json:
-        from triage.render.data import report_data
-
-        print_json(report_data(report))
+        print_json(report.to_dict())
     elif request.markdown:
         from triage.render.markdown import report_markdown
 

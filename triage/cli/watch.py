@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,14 +18,14 @@ from triage.cli.console import say, use_colour, warn
 from triage.cli.options import DbOption, FailOnOption, HaveOption, NoCorpusOption
 from triage.cli.pasting import reaches
 from triage.errors import InputError
-from triage.model import Report
+from triage.model import SCHEMA, Report
 from triage.parse.have import read_have
-from triage.render.data import SCHEMA, finding_data
 from triage.render.nodeset import node_set
+from triage.render.outline import finding_section
 from triage.render.safe import printable
-from triage.render.text import report_text
+from triage.render.text import findings_text
 from triage.watch.feeds import Feed, check_text, follow_command, follow_file, follow_stream
-from triage.watch.folding import LiveFolder, News
+from triage.watch.news import News, Reporter
 from triage.watch.settling import Settler
 
 _DMESG = ("dmesg", "--follow")
@@ -68,8 +69,8 @@ def watch(
         closing(_feed(file, dmesg, journal, from_start)) as feed,
         _stop_signals() as stops,
     ):
-        folder = LiveFolder(base, versions, repeats_every)
-        for news in _news(feed, Settler(make_parser(base)), folder, stops):
+        reporter = Reporter(base, versions, repeats_every)
+        for news in _news(feed, Settler(make_parser(base)), reporter, stops):
             say(_as_json(news) if as_json else _as_text(news, base.corpus_date))
             sys.stdout.flush()
             if reaches([news.finding], fail_on):
@@ -106,7 +107,7 @@ def _stop_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _news(feed: Feed, settler: Settler, folder: LiveFolder, stops: list[int]) -> Iterator[News]:
+def _news(feed: Feed, settler: Settler, reporter: Reporter, stops: list[int]) -> Iterator[News]:
     failure, checked = None, False
     try:
         for data in feed:
@@ -114,24 +115,23 @@ def _news(feed: Feed, settler: Settler, folder: LiveFolder, stops: list[int]) ->
                 check_text(data[:16384])
                 checked = True
             now = time.monotonic()
-            for event in settler.feed(data, now):
-                yield from folder.add(event, now)
-            yield from folder.due(now)
+            if batch := settler.feed(data, now):
+                yield from reporter.add(batch, now)
+            yield from reporter.due(now)
             if stops:
                 break
         if not checked and not stops:
             raise InputError("the input is empty")
     except InputError as error:
         failure = error
-    for event in settler.finish():
-        yield from folder.add(event, time.monotonic())
-    yield from folder.due(float("inf"))
+    yield from reporter.add(settler.finish(), time.monotonic(), settler.hand_picked)
+    yield from reporter.due(float("inf"))
     if failure:
         raise failure
 
 
 def _as_json(news: News) -> str:
-    data = finding_data(news.finding)
+    data = news.finding.to_dict()
     if not news.repeats:
         return json.dumps({"schema": SCHEMA, "event": "incident"} | data)
     kept = {name: data[name] for name in ("kind", "title", "fingerprint", "verdict", "hosts", "count")}
@@ -141,7 +141,9 @@ def _as_json(news: News) -> str:
 def _as_text(news: News, corpus_date: str) -> str:
     finding = news.finding
     if not news.repeats:
-        return report_text(Report((finding,), (0,), corpus_date=corpus_date), colour=use_colour()) + "\n"
+        report = Report((news.cause,) if news.cause else (), corpus_date=corpus_date)
+        shown = finding_section(replace(finding, fallout_of=0 if news.cause else None), report)
+        return findings_text([shown], use_colour()) + "\n"
     what = finding.answer.id if finding.answer else finding.title
     where = f" on {node_set(finding.hosts)}" if finding.hosts else ""
     return printable(f"AGAIN  {what}: {news.repeats} more{where}, {finding.count} in all\n")

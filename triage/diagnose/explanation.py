@@ -1,12 +1,13 @@
 """What an incident says by itself, and where to go from there."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote_plus
 
 from triage.data import DATA
-from triage.model import Finding, Incident, Signature
+from triage.model import Explanation, Finding, Incident, Signature
 from triage.parse.signature import culprit_of, name_of
 from triage.read.regex import regex
 
@@ -17,18 +18,6 @@ _SHOWN_BY_FRAMES = ("oops", "bug", "assertion", "warning", "oom", "alloc-failure
 _MOST_ERRNOS = 3
 
 
-class Explanation(NamedTuple):
-    meaning: str
-    place_label: str  # "Waiting in", "Allocating from": a place, not blame
-    culprit: str | None
-    module: str | None
-    modules: tuple[str, ...]  # all that the stack runs through, nearest first
-    details: tuple[tuple[str, str], ...]  # a label, and what the log says of it
-    now: str
-    collect: tuple[str, ...]
-    search: tuple[str, ...]
-
-
 @cache
 def _tables() -> dict[str, Any]:
     import tomllib
@@ -36,7 +25,11 @@ def _tables() -> dict[str, Any]:
     return tomllib.loads((DATA / "explanations.toml").read_text(encoding="utf-8"))
 
 
-def explain(finding: Finding) -> Explanation:
+def explained(finding: Finding) -> Finding:
+    return replace(finding, explanation=_explain(finding))
+
+
+def _explain(finding: Finding) -> Explanation:
     incident, signature = finding.incident, finding.signature
     kind = _tables()["kinds"]["panic" if incident.facts.get("panicked") else incident.kind]
     shown_as = (
@@ -47,8 +40,10 @@ def explain(finding: Finding) -> Explanation:
     culprit = culprit_of(signature)
     counted = [frame for frame in incident.frames if frame.function in signature.functions and frame.module]
     modules = tuple(dict.fromkeys(frame.module for frame in counted if frame.module))
-    marks = (*modules, incident.headline.lower())
-    trackers = [t for t in _tables()["trackers"] if any(mark.startswith(tuple(t["marks"])) for mark in marks)]
+    names = (*modules, incident.headline.lower())
+    trackers = [
+        t for t in _tables()["trackers"] if any(name.startswith(tuple(t["starts"])) for name in names)
+    ]
     terms = _search_terms(signature)
     return Explanation(
         meaning=_tables()["kinds"][shown_as]["meaning"],
@@ -144,14 +139,14 @@ def _memory(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _request(facts: Mapping[str, Any]) -> str:
     meanings, flags = _tables()["gfp"], facts.get("gfp_flags", ())
-    said = [meanings[name] for flag in flags if (name := flag.partition("GFP_")[2]) in meanings]
-    if "atomic" in facts and not any("wait" in text for text in said):
-        said.insert(0, "cannot wait" if facts["atomic"] else "may wait")
+    described = [meanings[name] for flag in flags if (name := flag.partition("GFP_")[2]) in meanings]
+    if "atomic" in facts and not any("wait" in text for text in described):
+        described.insert(0, "cannot wait" if facts["atomic"] else "may wait")
     pages = f"{1 << facts['order']} pages in a row" if facts["order"] else "one page"
     request = "; ".join(
         filter(None, (f"order {facts['order']}, {pages}", "|".join(flags) or facts.get("gfp_mask")))
     )
-    return f"{request} ({'; '.join(said)})" if said else request
+    return f"{request} ({'; '.join(described)})" if described else request
 
 
 def _size(megabytes: int) -> str:

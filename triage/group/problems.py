@@ -1,74 +1,186 @@
-"""Joins findings that turn out, once matched, to be one thing."""
+"""Sorts matched examples into problems, and counts their events."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
-from triage.model import Finding, Incident
+from kb.entry import VERDICTS
+from triage.group.events import Event
+from triage.group.hosts import is_named
+from triage.model import Finding, Place
 
-_SAME_BURST = 8  # lines
-_SAME_REPORT = 5  # seconds
-_MOST_REPORTS = 50
-
-
-def merge_findings(findings: Sequence[Finding]) -> list[Finding]:
-    """One finding for each fingerprint and answer, and one for all the messages of one entry."""
-    reports = [finding for finding in findings if finding.incident.frames][:_MOST_REPORTS]
-    answered = [
-        finding.incident for finding in findings if finding.incident.kind == "message" and finding.answer
-    ]
-    merged: dict[tuple[str, ...], Finding] = {}
-    for finding in findings:
-        if _is_other_line(finding, answered) or _is_quotation(finding, reports):
-            continue
-        answer = finding.answer.id if finding.answer else ""
-        by_entry = finding.incident.kind == "message" and answer
-        key: tuple[str, ...] = (answer,) if by_entry else (finding.fingerprint, answer, finding.verdict)
-        merged[key] = _joined(merged[key], finding) if key in merged else finding
-    for key, finding in list(merged.items()):  # a report and the message before it may get one answer
-        message = merged.get(key[1:2]) if len(key) > 1 else None
-        if message and message.hosts == finding.hosts and _verdicts(finding, message) != ("likely", "known"):
-            del merged[key[1:2]]
-    return list(merged.values())
+_MOST_NAMED = 12  # tasks, and victims
+_BURST_LINES = 8
+_BURST_SECONDS = 1.0
+_REPORT_SECONDS = 5.0  # a slow console takes this long over one report
+_MOST_COMPARED = 16  # problems of a family, and members of each
 
 
-def _verdicts(first: Finding, second: Finding) -> tuple[str, str]:
-    return first.verdict, second.verdict
+@dataclass(eq=False)
+class Problem:
+    key: Hashable
+    members: dict[Hashable, Finding] = field(default_factory=dict)  # by example; the best to show is first
+    counts: Counter[Hashable] = field(default_factory=Counter)
+    places: dict[tuple[str, int], Place] = field(default_factory=dict)
+    tasks: dict[str, None] = field(default_factory=dict)
+    victims: dict[str, None] = field(default_factory=dict)
+    panicked: bool = False
+
+    def count(self, event: Event, boot: int) -> None:
+        self.counts[event.example] += 1
+        self.panicked |= bool(event.panicked)
+        if (event.host, boot) not in self.places:
+            self.places[event.host, boot] = Place(event.log, event.line, event.uptime, event.wall)
+        for names, name in ((self.tasks, event.task), (self.victims, event.victim)):
+            if name and len(names) < _MOST_NAMED:
+                names[name] = None
+
+    def example(self) -> Hashable:
+        return next(example for example in self.members if example in self.counts)
+
+    def finding(self) -> Finding:
+        """Returns the best example, with the count, hosts and tasks of the whole problem."""
+        example = self.members[self.example()]
+        facts = {**example.incident.facts, **({"panicked": True} if self.panicked else {})}
+        return replace(
+            example,
+            incident=example.incident._replace(facts=facts),
+            count=self.counts.total(),
+            hosts=tuple(dict.fromkeys(host for host, _ in self.places if is_named(host))),
+            tasks=tuple(self.tasks),
+            victims=tuple(self.victims),
+            places=self.places,
+        )
 
 
-def _joined(earlier: Finding, later: Finding) -> Finding:
-    apart = later.incident.line - earlier.incident.last_line
-    same_event = later.incident.kind == "message" and apart <= _SAME_BURST and later.hosts == earlier.hosts
-    return replace(
-        earlier,
-        matches=later.matches if _verdicts(earlier, later) == ("likely", "known") else earlier.matches,
-        count=max(earlier.count, later.count) if same_event else earlier.count + later.count,
-        hosts=tuple(dict.fromkeys(earlier.hosts + later.hosts)),
-        tasks=tuple(dict.fromkeys(earlier.tasks + later.tasks)),
-        victims=tuple(dict.fromkeys(earlier.victims + later.victims)),
+class Problems:
+    """A known bug is one problem, and so are an entry's messages, and the variants of an unknown stack."""
+
+    def __init__(self) -> None:
+        self.by_example: dict[Hashable, Problem] = {}
+        self._by_key: dict[Hashable, list[Problem]] = {}
+        self._bursts: dict[str, list[Event]] = {}  # the latest on each host
+
+    def add(self, findings: Mapping[Hashable, Finding]) -> None:
+        """Takes findings by example, in log order."""
+        for example, finding in sorted(findings.items(), key=lambda item: _prominence(item[1])):
+            problem = self.by_example[example] = self._problem_for(finding)
+            problem.members[example] = finding
+
+    def forget(self, problem: Problem) -> None:
+        for example in problem.members:
+            del self.by_example[example]
+        self._by_key[problem.key].remove(problem)
+        if not self._by_key[problem.key]:
+            del self._by_key[problem.key]
+
+    def _problem_for(self, finding: Finding) -> Problem:
+        entry, kind = finding.answer, finding.incident.kind
+        if entry:
+            key: Hashable = entry.id
+        else:
+            from triage.group.variants import family_of  # most pastes have an answer, or one incident
+
+            key = family_of(finding)
+        candidates = self._by_key.setdefault(key, [])
+        if kind == "message":  # an entry's messages stay together
+            candidates.sort(key=lambda problem: _leader(problem).incident.kind != "message")
+        for number, problem in enumerate(candidates):
+            alike = not entry and finding.fingerprint == _leader(problem).fingerprint
+            if alike or ((entry or number < _MOST_COMPARED) and _belongs(finding, problem)):
+                return problem
+        candidates.append(Problem(key))
+        return candidates[-1]
+
+    def count(
+        self, events: Iterable[Event], boot_of: Callable[[Event], int]
+    ) -> Iterator[tuple[Event, Problem, bool]]:
+        """Counts events, given in log order. Yields each with its problem, and whether it counted.
+
+        One occurrence may print several lines, or a report and a message. Such a burst counts once.
+        """
+        waiting: dict[str, int] = {}  # where the uncounted part of each host's burst starts
+
+        def close(host: str) -> Iterator[tuple[Event, Problem, bool]]:
+            burst = [event for event in self._bursts[host] if event.example in self.by_example]
+            for event in self._bursts[host][waiting.pop(host) :]:
+                if not any(self._explains(other, event) for other in burst if other is not event):
+                    problem = self.by_example[event.example]
+                    if counted := not self._is_counted_by_another(event, burst):
+                        problem.count(event, boot_of(event))
+                    yield event, problem, counted
+
+        for event in events:
+            if not _continues(self._bursts.get(event.host, []), event):
+                yield from close(event.host) if event.host in waiting else ()
+                self._bursts[event.host] = []
+            waiting.setdefault(event.host, len(self._bursts[event.host]))
+            self._bursts[event.host].append(event)
+        for host in list(waiting):
+            yield from close(host)
+
+    def _finding(self, event: Event) -> Finding:
+        return self.by_example[event.example].members[event.example]
+
+    def _explains(self, known: Event, unknown: Event) -> bool:
+        """Returns whether an unknown line is only more of what one driver printed for a known event."""
+        line, other = self._finding(unknown), self._finding(known)
+        if line.incident.kind != "message" or line.matches or not other.answer:
+            return False
+        source = line.incident.headline.split()[:1]
+        one_name_for_all = line.incident.headline.startswith(("Lustre", "LNet"))
+        return other.incident.headline.split()[:1] == source and not one_name_for_all
+
+    def _is_counted_by_another(self, event: Event, burst: list[Event]) -> bool:
+        finding = self._finding(event)
+        if finding.incident.kind != "message" or not finding.answer:
+            return False
+        return any(
+            self.by_example[other.example] is self.by_example[event.example]
+            and (other.line < event.line or self._finding(other).incident.kind != "message")
+            and _same_moment(other, event) is not False
+            for other in burst
+        )
+
+
+def _prominence(finding: Finding) -> tuple[bool, int]:
+    return finding.incident.kind == "message", -VERDICTS.index(finding.verdict)
+
+
+def _leader(problem: Problem) -> Finding:
+    return next(iter(problem.members.values()))
+
+
+def _belongs(finding: Finding, problem: Problem) -> bool:
+    """Decides for a problem of the same entry, or without one, of the same family."""
+    leader = _leader(problem)
+    if not finding.answer:
+        from triage.group.variants import are_variants
+
+        return all(are_variants(finding, other) for other in islice(problem.members.values(), _MOST_COMPARED))
+    if finding.incident.kind == "message":  # it joins the entry's report, unless it is surer
+        return leader.incident.kind == "message" or (leader.verdict, finding.verdict) != ("likely", "known")
+    if finding.verdict != leader.verdict or finding.incident.kind != leader.incident.kind:
+        return False
+    return finding.answer.type == "bug" or finding.fingerprint == leader.fingerprint
+
+
+def _continues(burst: list[Event], event: Event) -> bool:
+    """Returns whether the event is part of the burst. The same line again is a new occurrence."""
+    if not burst or len(burst) >= _BURST_LINES or any(other.example == event.example for other in burst):
+        return False
+    last = burst[-1]
+    return last.log == event.log and (
+        event.line - last.last_line <= _BURST_LINES or bool(_same_moment(last, event))
     )
 
 
-def _is_other_line(finding: Finding, answered: Iterable[Incident]) -> bool:
-    """Drivers print several lines for one event, and an entry need know only one."""
-    incident = finding.incident
-    if incident.kind != "message" or finding.matches or incident.headline.startswith(("Lustre", "LNet")):
-        return False
-    source = incident.headline.split()[:1]
-    near = (other for other in answered if abs(other.line - incident.line) <= _SAME_BURST)
-    return any(other.headline.split()[:1] == source for other in near)
-
-
-def _is_quotation(finding: Finding, reports: Sequence[Finding]) -> bool:
-    """People quote the key line above a report that they then give in full."""
-    incident = finding.incident
-    if incident.frames or incident.kind == "message":
-        return False
-    if uptime := incident.stamp.uptime:
-        around = (
-            r.incident for r in reports if 0 <= uptime - (r.incident.stamp.uptime or -9) <= _SAME_REPORT
-        )
-        return any(incident.headline[:60] in report.text.replace("\n", " ") for report in around)
-    if incident.stamp.wall or not finding.signature.names or finding.count > 1:
-        return False
-    names = set(finding.signature.names)
-    return any(r.incident.kind == incident.kind and names <= set(r.signature.names) for r in reports)
+def _same_moment(first: Event, second: Event) -> bool | None:
+    """Returns None where the two have no clock in common."""
+    for ours, theirs in ((first.uptime, second.uptime), (first.wall, second.wall)):
+        if ours is not None and theirs is not None:
+            return abs(ours - theirs) <= (
+                _REPORT_SECONDS if first.frames or second.frames else _BURST_SECONDS
+            )
+    return None

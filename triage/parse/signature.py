@@ -15,9 +15,7 @@ except ImportError:
 
 FINGERPRINT_VERSION = 1
 LOCKUPS = ("soft-lockup", "hard-lockup", "rcu-stall")
-_FINGERPRINT_FRAMES = 3
 _MAX_FUNCTIONS = 24
-_NOT_IDENTIFYING = ("file=", "result=")  # files move between releases, and pastes lose a line's end
 _KIND_BY_FUNCTION = (  # a function that a kind of report runs through
     ("assertion", ("lbug_with_loc", "spl_panic", "spl_debug_bug", "vcmn_err", "assfail", "assertfail")),
     ("oom", ("out_of_memory", "oom_kill_process", "dump_header")),
@@ -115,18 +113,8 @@ def _infer_kind(kind: str, frames: Sequence[Frame]) -> str:
     return kind
 
 
-def signature_text(signature: Signature) -> str:
-    parts = [name for name in signature.names if not name.startswith(_NOT_IDENTIFYING)]
-    if signature.kind == "oom":  # the allocating task is a bystander, unless its request is large
-        is_bystander = "order=0" in parts or "scope=cgroup" in parts
-        return " | ".join((signature.kind, *signature.functions[: 0 if is_bystander else 3], *parts))
-    if not signature.functions:
-        parts = list(signature.names) + ([" ".join(signature.words)] if signature.words else [])
-    return " | ".join((signature.kind, *signature.functions[:_FINGERPRINT_FRAMES], *parts))
-
-
 def fingerprint_of(incident: Incident, signature: Signature) -> str:
-    text = signature_text(signature)
+    text = signature.text
     if not signature.functions:  # only generic frames are left to tell stacks apart
         text += "".join(f" < {frame.function}" for frame in incident.frames if frame.reliable)
     digest = blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()

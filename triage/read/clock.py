@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 from triage.read.regex import regex
 
@@ -12,6 +13,9 @@ _MONTHS = (
     "may mai mag mei maj мая май", "jun juin giu cze июн", "jul juil lug lip июл", "aug aoû aou ago sie авг",
     "sep set wrz сен", "oct okt ott out paź окт", "nov lis ноя", "dec dez déc dic gru дек",
 )  # fmt: skip
+YEARLESS, DATED, ZONED, DERIVED = range(4)  # DERIVED is `dmesg -T`, which drifts from the true time
+DAY = 86400
+_STAND_IN_YEAR = 2000  # a leap year, so that 29 February can be read
 _CLOCK = r"(\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?"
 
 
@@ -48,3 +52,47 @@ def _date(text: str, year: int) -> tuple[int, int, int] | None:
     if not months or not day:
         return None
     return int(printed_year[0]) if printed_year else year, months[-1], int(day[0])
+
+
+class Printed(NamedTuple):
+    seconds: float
+    style: int
+    zone: int = 0  # seconds east of UTC
+
+
+def read_wall(wall: str) -> Printed | None:
+    """Parses a printed time. The slow part is cached for each minute."""
+    found = regex(r"(.*?\d\d:\d\d):([0-5]\d(?:[.,]\d+)?)(.*)").match(wall)
+    minute = read_minute(found[1] + found[3] if found else wall)
+    if not found or not minute:
+        return minute
+    return Printed(minute.seconds + float(found[2].replace(",", ".")), minute.style, minute.zone)
+
+
+@lru_cache(maxsize=4096)
+def read_minute(wall: str) -> Printed | None:
+    seconds = wall_seconds(wall, _STAND_IN_YEAR) if wall else None
+    if seconds is None or not 0 <= seconds < 1 << 33:
+        return None
+    if zone := regex(r":\d\d ?([+-])(\d\d):?(\d\d)$").search(wall):
+        east = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60)
+        return Printed(seconds + east, ZONED, east)
+    if wall.endswith(("Z", "UTC")) or ":" not in wall:
+        return Printed(seconds, ZONED)
+    if seconds != wall_seconds(wall, _STAND_IN_YEAR + 4):
+        return Printed(seconds, YEARLESS)
+    return Printed(seconds, DERIVED if regex(r"\w{3} \w{3} .* \d{4}$").match(wall) else DATED)
+
+
+def with_year(seconds: float, latest: float) -> float:
+    """Moves a yearless time into the last year that does not put it after `latest`."""
+    return seconds + _days_to_add(int(seconds // DAY), int(latest // DAY)) * DAY
+
+
+@lru_cache(maxsize=4096)
+def _days_to_add(day: int, latest_day: int) -> int:
+    date, latest = (datetime.fromtimestamp(number * DAY, UTC) for number in (day, latest_day))
+    year = latest.year - ((date.month, date.day) > (latest.month, latest.day))
+    while (date.month, date.day) == (2, 29) and (year % 4 or (year % 100 == 0 and year % 400)):
+        year -= 1
+    return (date.replace(year=year) - date).days

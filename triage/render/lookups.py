@@ -7,7 +7,8 @@ from kb.base import KnowledgeBase
 from kb.ids import find_entry
 from kb.related import related_entries
 from kb.search import Filters, search, select_entries
-from triage.render.data import SCHEMA, entry_summary, hit_data, shown_entry_data
+from triage.model import SCHEMA
+from triage.render.data import entry_summary, hit_data, shown_entry_data
 
 
 def corpus_date(base: KnowledgeBase) -> str | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from triage.group.hosts import natural
 from triage.read.regex import regex
-from triage.scan.naming import natural
 
 
 def node_set(hosts: Iterable[str]) -> str:

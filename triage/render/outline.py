@@ -1,12 +1,11 @@
-"""What a person is told, as headed rows. The text and Markdown renderers only lay these out."""
+"""What a person is explanation, as headed rows. The text and Markdown renderers only lay these out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from kb.entry import Entry, Fix
-from triage.diagnose.explanation import Explanation, explain
-from triage.model import Finding, Match, Report
+from triage.model import Explanation, Finding, Match, Report
 from triage.parse.have import COMPONENTS
 
 PROSE, CODE, LINK = "prose", "code", "link"
@@ -81,7 +80,7 @@ def _brief(finding: Finding, report: Report) -> str:
 
 
 def finding_section(finding: Finding, report: Report, number: int | None = None) -> Section:
-    told = explain(finding)
+    explanation = finding.explanation
     rows = [Row("Seen", _seen(finding, report)), *_versions(finding)]
     if finding.fallout_of is not None:
         cause = report.findings[finding.fallout_of].incident.line
@@ -90,7 +89,7 @@ def finding_section(finding: Finding, report: Report, number: int | None = None)
         rows.append(
             Row("Before", ", ".join(f"{seen.ticket} ({seen.date[:10]})" for seen in finding.sightings))
         )
-    rows += _answered(finding, told) if finding.answer else _unanswered(finding, told, report)
+    rows += _answered(finding, explanation) if finding.answer else _unanswered(finding, explanation, report)
     fallout = [other for other in report.findings if number is not None and other.fallout_of == number]
     rows += [Row("Fallout", _brief(other, report)) for other in fallout[:_STACK_SHOWN]]
     if len(fallout) > _STACK_SHOWN:
@@ -136,34 +135,36 @@ def why(match: Match) -> str:
     return "; ".join(("but " if item.favours is False else "") + item.text for item in match.evidence)
 
 
-def _answered(finding: Finding, told: Explanation) -> Iterator[Row]:
+def _answered(finding: Finding, explanation: Explanation) -> Iterator[Row]:
     match = finding.matches[0]
     if match.applies == "fixed":
         yield Row("Caution", "This version has the fix, so this is a regression or another bug.")
     yield from _impact(match.entry)
     yield from _stack(finding)
-    yield from (Row(label, text) for label, text in told.details if label not in ("Taint", "Note", "Request"))
+    yield from (
+        Row(label, text) for label, text in explanation.details if label not in ("Taint", "Note", "Request")
+    )
     yield Row("Why", why(match))
-    yield from _advice(replace(match.entry, workaround=match.entry.workaround or told.now), brief=True)
+    yield from _advice(replace(match.entry, workaround=match.entry.workaround or explanation.now), brief=True)
     for other in finding.matches[1:3]:
         if other.verdict != "related":
             yield Row("Also", f"{other.entry.title} [{other.entry.id}], {other.verdict}")
 
 
-def _unanswered(finding: Finding, told: Explanation, report: Report) -> Iterator[Row]:
-    yield Row("Means", told.meaning)
-    if told.culprit:
-        module = f" [{told.module}]" if told.module else ""
-        others = [name for name in told.modules if name != told.module][:_STACK_SHOWN]
+def _unanswered(finding: Finding, explanation: Explanation, report: Report) -> Iterator[Row]:
+    yield Row("Means", explanation.meaning)
+    if explanation.culprit:
+        module = f" [{explanation.module}]" if explanation.module else ""
+        others = [name for name in explanation.modules if name != explanation.module][:_STACK_SHOWN]
         callers = f", called through {', '.join(others)}" if others else ""
-        yield Row("Where", f"{told.place_label} {told.culprit}{module}{callers}")
+        yield Row("Where", f"{explanation.place_label} {explanation.culprit}{module}{callers}")
     yield from _stack(finding)
-    yield from (Row(label, text) for label, text in told.details)
+    yield from (Row(label, text) for label, text in explanation.details)
     for match in finding.matches[:2]:
         yield Row("Lead", f"{match.entry.title} [{match.entry.id}]: {why(match)}")
-    yield Row("Now", told.now)
-    yield from (Row("Collect", command, CODE) for command in told.collect)
-    yield from (Row("Search", url, LINK) for url in told.search)
+    yield Row("Now", explanation.now)
+    yield from (Row("Collect", command, CODE) for command in explanation.collect)
+    yield from (Row("Search", url, LINK) for url in explanation.search)
     if report.corpus_date:
         yield Row("Corpus", f"of {report.corpus_date}: no entry fits this log")
 

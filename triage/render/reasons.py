@@ -5,7 +5,6 @@ from itertools import groupby
 
 from triage.model import Evidence, Finding, Report
 from triage.parse.roles import is_informative, role_of
-from triage.parse.signature import signature_text
 from triage.render.outline import CODE, Row, Section, why
 
 _COLUMN = 33
@@ -37,7 +36,7 @@ def with_reasons(sections: Sequence[Section], report: Report) -> list[Section]:
 
 
 def finding_reasons(finding: Finding) -> Iterator[Row]:
-    yield Row("Key", f"{finding.fingerprint}  {signature_text(finding.signature)}")
+    yield Row("Key", f"{finding.fingerprint}  {finding.signature.text}")
     if finding.matches:
         best = finding.matches[0]
         yield Row("Best", f"{best.entry.id}: {best.verdict}, confidence {best.confidence:.2f}")

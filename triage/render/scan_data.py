@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from triage.parse.signature import signature_text
-from triage.render.data import SCHEMA, finding_data
+from triage.model import SCHEMA
 from triage.render.nodeset import node_set
-from triage.scan.result import Problem, Scan
+from triage.scan.result import Scan, ScanRow
 from triage.scan.times import clock_text, zone_text
 
 
@@ -50,8 +49,8 @@ def scan_data(scan: Scan) -> dict[str, Any]:
     }
 
 
-def _problem(problem: Problem, zone: int | None) -> dict[str, Any]:
-    return finding_data(problem.finding) | {
+def _problem(problem: ScanRow, zone: int | None) -> dict[str, Any]:
+    return problem.finding.to_dict() | {
         "node_set": node_set(problem.finding.hosts),
         "skipped": problem.skipped,
         "first_time": _time(problem.first.time, zone),
@@ -66,7 +65,7 @@ def _problem(problem: Problem, zone: int | None) -> dict[str, Any]:
         "variants": [
             {
                 "fingerprint": variant.fingerprint,
-                "signature": signature_text(variant.signature),
+                "signature": variant.signature.text,
                 "count": variant.count,
                 "file": variant.incident.file,
                 "line": variant.incident.line,

@@ -8,9 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from triage.data import DATA
 from triage.render.safe import printable
 from triage.render.scan_text import harmless_text, headline, overview, plural, problem_rows
-from triage.scan.naming import natural
-from triage.scan.result import BINS, Problem, Scan
-from triage.scan.times import DAY, clock_text
+from triage.group.hosts import natural
+from triage.scan.result import BINS, ScanRow, Scan
+from triage.read.clock import DAY
+from triage.scan.times import clock_text
 
 _COLOURS = 8  # the problems on most hosts get one each; the rest are grey
 _MOST_PROBLEM_LANES = 40
@@ -48,7 +49,7 @@ def scan_page(scan: Scan) -> str:
     )
 
 
-def _counts(problem: Problem) -> Counter[int]:
+def _counts(problem: ScanRow) -> Counter[int]:
     """Counts a problem's incidents in each bin of time."""
     counts: Counter[int] = Counter()
     for (_, at), count in problem.timeline.items():
@@ -78,7 +79,7 @@ def _runs(bins: dict[int, list[int]]) -> list[_Run]:
     return runs
 
 
-def _rows(problem: Problem) -> list[tuple[str, list[str]]]:
+def _rows(problem: ScanRow) -> list[tuple[str, list[str]]]:
     rows = [(row.label, [row.text]) for row in problem_rows(problem)]
     if problem.is_sure:
         entry = problem.finding.matches[0].entry

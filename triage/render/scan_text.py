@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from triage.render.nodeset import node_set
 from triage.render.outline import LINK, PROSE, Row, Section
 from triage.render.text import sections_text
-from triage.scan.result import Blamed, Problem, Scan, Silent, Skew
+from triage.scan.result import Blamed, Scan, ScanRow, Silent, Skew
 from triage.scan.times import clock_text, span_text, zone_text
 
 MOST_PROBLEMS = 40
@@ -31,7 +31,7 @@ def scan_text(scan: Scan, colour: bool = False) -> str:
     return sections_text([*sections, Section("", "Also", rest)] if rest else sections, colour)
 
 
-def _weight(problem: Problem) -> tuple[bool, int, int]:
+def _weight(problem: ScanRow) -> tuple[bool, int, int]:
     finding = problem.finding
     return finding.incident.kind == "message" and not problem.is_sure, -len(finding.hosts), -finding.count
 
@@ -78,7 +78,7 @@ def overview(scan: Scan) -> list[tuple[str, list[str]]]:
     return [(label, lines) for label, lines in parts if lines]
 
 
-def _began(problem: Problem, scan: Scan) -> str:
+def _began(problem: ScanRow, scan: Scan) -> str:
     where = f" on {problem.first.host}" if problem.first.host else ""
     waited = (problem.first.time or 0) - (problem.onset or 0)
     late = f", reported {span_text(waited)} later" if waited >= 1 else ""
@@ -109,7 +109,7 @@ def harmless_text(scan: Scan) -> str:
     return ", ".join(f"{item.finding.matches[0].entry.id} ({item.finding.count:,})" for item in scan.harmless)
 
 
-def problem_rows(problem: Problem) -> Iterator[Row]:
+def problem_rows(problem: ScanRow) -> Iterator[Row]:
     finding, first = problem.finding, problem.first
     seen = _times(finding.count)
     if problem.is_sure and finding.incident.kind != "message":
@@ -132,10 +132,12 @@ def problem_rows(problem: Problem) -> Iterator[Row]:
         yield Row("Lead", f"{finding.matches[0].entry.id}: {finding.matches[0].entry.title}")
     if problem.follows:
         yield Row("Follows", f"from {problem.follows}, which is known to cause it")
+    elif finding.fallout_reason:
+        yield Row("Follows", f"from a problem above: {finding.fallout_reason}")
     yield Row("Example", f"{first.file}:{first.line}", LINK if " " not in first.file else PROSE)
 
 
-def _section(problem: Problem) -> Section:
+def _section(problem: ScanRow) -> Section:
     rows = [
         row._replace(text=row.text[:_MAX_NODE_SET] + "... (--json has all)")
         if row.label == "Hosts" and len(row.text) > _MAX_NODE_SET

@@ -23,6 +23,10 @@ def report_text(report: Report, explain: bool = False, colour: bool = False) -> 
         from triage.render.reasons import with_reasons
 
         sections = with_reasons(sections, report)
+    return findings_text(sections, colour)
+
+
+def findings_text(sections: Sequence[Section], colour: bool = False) -> str:
     return sections_text([_without_long_links(section) for section in sections], colour)
 
 

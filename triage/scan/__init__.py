@@ -1,5 +1,4 @@
-"""Many logs from many hosts, as one row for each distinct problem.
+"""Turns many logs from many hosts into one row for each distinct problem.
 
-`plan` cuts the input into tasks, `work` turns a task into events, `ledger` holds the events, and
-`summary` makes rows of them.
+`plan` cuts the input into tasks, `work` turns a task into events, and `summary` adds times to the problems.
 """

@@ -5,8 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 from statistics import median
 
-from triage.scan.ledger import NAMELESS, Ledger
-from triage.scan.naming import natural
+from triage.group.hosts import is_named, natural
+from triage.group.store import EventStore
 from triage.scan.result import Silent, Skew
 
 LEAST_SILENCE = 300  # seconds
@@ -15,16 +15,16 @@ _CRASH_TO_LAST_LINE = 120  # seconds
 _MIN_LAG = 5  # seconds; less may be a relay's delay
 _MIN_SHIFT = 30
 _MIN_HOSTS = 3
-_ACTIVITY = f"""
-SELECT node, min(wall), max(wall), count(DISTINCT CAST(wall / 60 AS INTEGER))
-FROM (SELECT node, wall FROM stamps UNION ALL SELECT node, wall FROM events)
-WHERE wall <= ? AND node NOT LIKE '{NAMELESS}%' GROUP BY node
+_ACTIVITY = """
+SELECT host, min(wall), max(wall), count(DISTINCT CAST(wall / 60 AS INTEGER))
+FROM (SELECT host, wall FROM stamps UNION ALL SELECT host, wall FROM events)
+WHERE wall <= ? GROUP BY host
 """
 
 
-def quiet_hosts(ledger: Ledger, until: float) -> list[tuple[Silent, bool]]:
+def quiet_hosts(store: EventStore, until: float) -> list[tuple[Silent, bool]]:
     """Returns each host whose lines end well before the others', and whether that is unusual for it."""
-    last_lines = list(ledger.query(_ACTIVITY, until))
+    last_lines = [row for row in store.query(_ACTIVITY, until) if is_named(row[0])]
     lasts = sorted(last for _, _, last, _ in last_lines)
     if len(lasts) < 2:
         return []
@@ -40,7 +40,7 @@ def quiet_hosts(ledger: Ledger, until: float) -> list[tuple[Silent, bool]]:
 
 
 def silent_hosts(
-    ledger: Ledger,
+    store: EventStore,
     window: tuple[float, float],
     crashes: Mapping[str, tuple[float, str]],
     skews: Sequence[Skew],
@@ -48,7 +48,7 @@ def silent_hosts(
     """Returns quiet hosts that had logged often or had crashed. A healthy kernel may be quiet for days."""
     behind = {skew.host: -skew.seconds for skew in skews if skew.seconds < 0 and skew.lasting}
     silent = []
-    for host, unusual in quiet_hosts(ledger, window[1]):
+    for host, unusual in quiet_hosts(store, window[1]):
         crashed, title = crashes.get(host.host, (0.0, ""))
         after = title if host.last - crashed <= _CRASH_TO_LAST_LINE else ""
         explained = host.quiet - behind.get(host.host, 0) < LEAST_SILENCE
@@ -57,19 +57,19 @@ def silent_hosts(
     return tuple(sorted(silent, key=lambda host: (host.last, natural(host.host))))
 
 
-def find_skews(ledger: Ledger, onsets: Sequence[Mapping[str, float]]) -> tuple[Skew, ...]:
+def find_skews(store: EventStore, onsets: Sequence[Mapping[str, float]]) -> tuple[Skew, ...]:
     """Finds clock offsets. `onsets` has, for each problem, when each host first reported it."""
     skews = {skew.host: skew for skew in _shifted(onsets)}
-    for node, rows in groupby(ledger.query("SELECT node, lag FROM lags ORDER BY node"), itemgetter(0)):
+    for node, rows in groupby(store.query("SELECT host, lag FROM lags ORDER BY host"), itemgetter(0)):
         skews.pop(node, None)  # the order of arrival is better evidence, either way
         if abs(lag := median(lag for _, lag in rows)) >= _MIN_LAG:
             skews[node] = Skew(node, lag, "its lines are out of order in a log that hosts share")
-    for node, value in ledger.query("SELECT node, value FROM notes WHERE subject = 'clock' ORDER BY value"):
+    for node, value in store.query("SELECT host, version FROM banners WHERE component = 'clock' ORDER BY 2"):
         if abs(int(value)) >= _MIN_LAG:
             skews.setdefault(
                 node, Skew(node, -int(value), "chronyd said so, and may since have corrected it", False)
             )
-    named = (skew for skew in skews.values() if not skew.host.startswith(NAMELESS))
+    named = (skew for skew in skews.values() if is_named(skew.host))
     return tuple(sorted(named, key=lambda skew: natural(skew.host)))
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from triage.errors import InputError
+from triage.group.hosts import is_worth_reading
 from triage.read.source import is_plain_text
-from triage.scan.naming import is_worth_reading
 
 SLICE_BYTES = 4 << 20
 STDIN = "-"

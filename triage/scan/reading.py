@@ -11,10 +11,10 @@ from typing import IO, Any, NamedTuple, Self, cast
 
 from kb.streams import Peeked, decompressed
 from triage.errors import EmptyInputError, InputError
+from triage.group.hosts import is_worth_reading
 from triage.read.blocks import LOOK_AHEAD, LOOK_BEHIND, Block, count_breaks, make_block, read_blocks
 from triage.read.markup import unpack
 from triage.read.source import FREE_EXPANSION, MAX_RATIO, TruncatedInputError, read_chunks
-from triage.scan.naming import is_worth_reading
 from triage.scan.plan import STDIN, Slice, Stripe, Unread
 
 MOST_NESTED = 3  # archives within archives; `sos collect` makes two

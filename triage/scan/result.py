@@ -18,7 +18,7 @@ class Occurrence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class ScanRow:
     finding: Finding  # an example, with the whole problem's count and hosts
     variants: tuple[Finding, ...]  # one for each fingerprint, the example's included
     skipped: int  # repeats that the kernel counted and did not print; no part of the count
@@ -63,8 +63,8 @@ class Skew(NamedTuple):
 
 @dataclass(frozen=True)
 class Scan:
-    problems: tuple[Problem, ...]  # what began first leads
-    harmless: tuple[Problem, ...]
+    problems: tuple[ScanRow, ...]  # what began first leads
+    harmless: tuple[ScanRow, ...]
     blamed: tuple[Blamed, ...]
     silent: tuple[Silent, ...]
     skews: tuple[Skew, ...]

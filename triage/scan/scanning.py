@@ -1,8 +1,6 @@
 """The whole path of a scan."""
 
-import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +8,12 @@ from kb.base import KnowledgeBase
 from kb.errors import TriageError
 from triage.analysis import make_parser
 from triage.errors import InputError
-from triage.group.repeats import MOST_GROUPS
-from triage.scan.copies import drop_copies
-from triage.scan.fallout import causes_first
+from triage.group.events import Example
+from triage.group.grouping import Grouping
+from triage.group.store import ALWAYS, EventStore, printable_name
+from triage.read.clock import DERIVED
 from triage.scan.hosts import find_skews, quiet_hosts, silent_hosts
-from triage.scan.ledger import Ledger, printable_name
-from triage.scan.plan import find_sources, make_tasks
+from triage.scan.plan import Task, Unread, find_sources, make_tasks
 from triage.scan.result import Scan
 from triage.scan.runners import Runner
 from triage.scan.summary import Summary, named_hosts
@@ -24,7 +22,6 @@ from triage.scan.work import Job, Outcome, Setup, run_job
 
 EXACT_BYTES = 16 << 20  # up to this much input, every line's stamp is read at once
 SHARED_BYTES = 64 << 10  # less than this is not worth starting processes for
-_ALWAYS = (-1e18, 1e18)
 
 Progress = Callable[[int, int], None]  # bytes done, and in all
 
@@ -40,31 +37,27 @@ def scan_logs(
     request: Request, base: KnowledgeBase, runner: Runner, progress: Progress | None = None
 ) -> Scan:
     """Raises `InputError` if nothing could be read."""
-    ledger = Ledger()
-    with closing(ledger.db):
-        try:
-            return _Scanner(ledger, base, runner, progress).scan(request)
-        except sqlite3.OperationalError as error:
-            raise TriageError(
-                f"cannot write a temporary file ({error}); set TMPDIR to a place with room"
-            ) from error
+    with EventStore(one_case=False) as store:
+        return _Scanner(store, base, runner, progress, set(), {}).scan(request)
 
 
 class _Scanner(NamedTuple):
-    ledger: Ledger
+    store: EventStore
     base: KnowledgeBase
     runner: Runner
     progress: Progress | None
+    unread: set[Unread]
+    sampled: dict[int, set[Task]]  # by log: the tasks that did not read every stamp
 
     def scan(self, request: Request) -> Scan:
-        ledger = self.ledger
+        store = self.store
         sources, missing = find_sources(request.paths)
-        ledger.unread.update(missing)
+        self.unread.update(missing)
         size = sum(source.size for source in sources)
         tasks = make_tasks(sources, self.runner.workers)
         self._read([Job(task, size <= EXACT_BYTES or task[0].source.piped) for task in tasks])
-        unread = tuple(item._replace(file=printable_name(item.file)) for item in sorted(ledger.unread))
-        if not ledger.logs:
+        unread = tuple(item._replace(file=printable_name(item.file)) for item in sorted(self.unread))
+        if not store.logs:
             reasons = [
                 f"{item.file}: {item.reason}" for item in sorted(unread, key=lambda item: not item.damaged)
             ]
@@ -72,27 +65,27 @@ class _Scanner(NamedTuple):
             raise InputError(
                 f"no log could be read: {reasons[0]}{more}" if reasons else "found no logs to read"
             )
-        ledger.settle()
+        store.settle()
         window = self._window(request)
         self._check_silence(window[1])
-        copies = drop_copies(ledger)
-        summary = Summary(ledger, self.base, request.have, window)
-        skews = find_skews(ledger, summary.onsets())
-        problems = causes_first(summary.problems(skews))
+        grouping = Grouping(store, self.base, request.have, window)
+        summary = Summary(store, grouping, window)
+        skews = find_skews(store, summary.onsets())
+        problems, harmless = summary.problems(skews)
         return Scan(
-            problems=tuple(problem for problem in problems if not problem.finding.is_harmless),
-            harmless=tuple(problem for problem in problems if problem.finding.is_harmless),
+            problems=problems,
+            harmless=harmless,
             blamed=summary.blamed(),
-            silent=silent_hosts(ledger, window, summary.crashes, skews),
+            silent=silent_hosts(store, window, summary.crashes, skews),
             skews=skews,
             hosts=named_hosts(
-                node for (node,) in ledger.query("SELECT node FROM stamps UNION SELECT node FROM events")
+                node for (node,) in store.query("SELECT host FROM stamps UNION SELECT host FROM events")
             ),
-            logs=len(ledger.logs),
+            logs=len(store.logs),
             size=size,
-            copies=copies,
+            copies=grouping.copies,
             span=summary.span,
-            zone=ledger.zone,
+            zone=store.zone,
             unread=unread,
             warnings=tuple(self._warnings(window)),
             corpus_date=self.base.corpus_date,
@@ -101,10 +94,26 @@ class _Scanner(NamedTuple):
     def _read(self, jobs: Sequence[Job]) -> None:
         done, total = 0, sum(part.size for job in jobs for part in job.task)
         for outcome in self._outcomes(jobs, total):
-            self.ledger.add(outcome)
+            self._add(outcome)
             done += sum(part.size for part in outcome.job.task)
             if self.progress:
                 self.progress(done, total)
+
+    def _add(self, outcome: Outcome) -> None:
+        self.unread.update(outcome.unread)
+        self.store.hand_picked &= outcome.hand_picked
+        examples, numbers = self.store.examples, {}
+        for key, theirs in outcome.examples.numbers.items():
+            example = outcome.examples.items[theirs]
+            if (number := examples.number(key, example)) is not None:  # jobs end in any order
+                examples.items[number] = min(examples.items[number], example, key=_position)
+                numbers[theirs] = number
+        for read in outcome.reads:
+            rows = read.rows()
+            events = [event._replace(example=numbers.get(event.example)) for event in rows.events]
+            log = self.store.add_rows(rows._replace(events=events), *read[:4])
+            if not read.exact:
+                self.sampled.setdefault(log, set()).add(outcome.job.task)
 
     def _outcomes(self, jobs: Sequence[Job], size: int) -> Iterator[Outcome]:
         alone = self.runner.local and (self.runner.workers == 1 or len(jobs) == 1 or size < SHARED_BYTES)
@@ -117,40 +126,43 @@ class _Scanner(NamedTuple):
 
     def _check_silence(self, until: float) -> None:
         """A sample may have missed a host's last lines, so shared logs that could hold them are reread."""
-        ledger = self.ledger
-        if not any(log.sampled for log in ledger.logs) or not (quiet := quiet_hosts(ledger, until)):
+        store = self.store
+        if not self.sampled or not (quiet := quiet_hosts(store, until)):
             return
-        sql = "SELECT log FROM stamps GROUP BY log HAVING min(node) != max(node) AND max(wall) >= ?"
-        logs = ledger.query(sql, min(host.last for host, _ in quiet))
-        if tasks := {task for (log,) in logs for task in ledger.logs[log].sampled}:
+        sql = "SELECT log FROM stamps GROUP BY log HAVING min(host) != max(host) AND max(wall) >= ?"
+        logs = store.query(sql, min(host.last for host, _ in quiet))
+        if tasks := {task for (log,) in logs for task in self.sampled.get(log, ())}:
             self._read([Job(task, exact=True, parse=False) for task in tasks])
-            ledger.settle()
+            store.settle()
 
     def _window(self, request: Request) -> tuple[float, float]:
         if not request.since and not request.until:
-            return _ALWAYS
-        latest, zone = self._times()[1] or 1e9, self.ledger.zone
-        since = request.since.resolve(latest, zone, upper=False) if request.since else _ALWAYS[0]
-        until = request.until.resolve(latest, zone, upper=True) if request.until else _ALWAYS[1]
+            return ALWAYS
+        latest, zone = self._times()[1] or 1e9, self.store.zone
+        since = request.since.resolve(latest, zone, upper=False) if request.since else ALWAYS[0]
+        until = request.until.resolve(latest, zone, upper=True) if request.until else ALWAYS[1]
         if since > until:
             raise TriageError(f"--since ({clock_text(since)}) is later than --until ({clock_text(until)})")
         return since, until
 
     def _times(self) -> tuple[float | None, float | None]:
         sql = "SELECT min(wall), max(wall) FROM (SELECT wall FROM stamps UNION ALL SELECT wall FROM events)"
-        [(first, last)] = self.ledger.query(sql)
+        [(first, last)] = self.store.query(sql)
         return first, last
 
     def _warnings(self, window: tuple[float, float]) -> Iterator[str]:
-        if dropped := self.ledger.dropped:
-            yield f"{dropped} incidents are left out: only {MOST_GROUPS} distinct ones are kept"
-        if self.ledger.uses_dmesg_times():
+        yield from self.store.warnings()
+        if self.store.query("SELECT 1 FROM events WHERE style = ? LIMIT 1", DERIVED).fetchall():
             yield "some times come from `dmesg -T`, which can be minutes off"
-        if window == _ALWAYS:
+        if window == ALWAYS:
             return
-        [(untimed,)] = self.ledger.query("SELECT count(*) FROM events WHERE wall IS NULL")
+        [(untimed,)] = self.store.query("SELECT count(*) FROM events WHERE wall IS NULL")
         if untimed:
             yield f"incidents with no wall-clock time ({untimed}) are kept despite --since and --until"
         first, last = self._times()
         if first is not None and last is not None and (last < window[0] or first > window[1]):
             yield f"the logs run from {clock_text(first)} to {clock_text(last)}, outside the times asked for"
+
+
+def _position(example: Example) -> tuple[str, int, int]:
+    return example.log, example.offset, example.incident.line

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from triage.model import Incident
 from triage.read.blocks import Block
+from triage.read.clock import read_minute
 from triage.read.passages import make_passages
 from triage.read.source import decode
-from triage.scan.times import read_minute
 
 _STAMP = (
     rb"(?:<\d{1,3}>(?:1 )?)?([A-Z][a-z]{2} [ \d]?\d \d\d:\d\d|\d{4}-\d\d-\d\d[T ]\d\d:\d\d)"
@@ -111,10 +111,6 @@ def skipped_after(block: Block, incidents: Sequence[Incident]) -> dict[int, int]
             if block.data.find(name, start, end) >= 0 and _host_of(block.data[start:end]) == host:
                 break
     return skipped
-
-
-def is_skip_note(incident: Incident) -> bool:
-    return incident.kind == "message" and " previous similar message" in incident.headline
 
 
 def _lines_with(

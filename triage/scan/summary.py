@@ -1,46 +1,36 @@
-"""From a ledger's events to one row for each distinct problem. Each problem is matched once."""
+"""Adds to each of a scan's problems its times and first host, and ranks what the hosts blame."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from kb.base import KnowledgeBase
-from kb.entry import VERDICTS
+from triage.diagnose.explanation import explained
+from triage.diagnose.fallout import names_as_fallout, with_fallout
+from triage.group.events import Event
+from triage.group.grouping import Grouping
+from triage.group.hosts import is_named, natural
+from triage.group.problems import Problem
+from triage.group.store import IN_WINDOW, EventStore, Window, printable_name
 from triage.model import Finding
-from triage.scan.identity import distinct_problems, match_once
-from triage.scan.ledger import NAMELESS, Ledger, printable_name
-from triage.scan.naming import natural
-from triage.scan.result import BINS, Blamed, Occurrence, Problem, Skew
+from triage.scan.result import BINS, Blamed, Occurrence, ScanRow, Skew
 from triage.scan.times import span_text
 
-IN_WINDOW = "(wall IS NULL OR wall BETWEEN ? AND ?)"
 MOST_BLAMED = 50
 _MOST_SUSPECTS = 20_000
-_BURST_LINES = 8
-_BURST_SECONDS = 1.0
 _TOO_CLOSE = 1.0  # seconds
 _CRASHES = ("panic", "oops", "bug", "assertion", "hard-lockup")
 _NEVER = float("inf")
 
 
 @dataclass
-class _Row:
-    findings: dict[int, Finding]  # by the ledger's number
-    counts: Counter[int] = field(default_factory=Counter)
+class _Times:
     skipped: int = 0
-    first: tuple[float, str, int, str] = (_NEVER, "\U0010ffff", 0, "")  # time, file, line, node
+    first: tuple[float, str, int, str] = (_NEVER, "\U0010ffff", 0, "")  # time, file, line, host
     last: float | None = None
     onset: float = _NEVER
-    onsets: dict[str, float] = field(default_factory=dict)  # when each node first reported it
+    onsets: dict[str, float] = field(default_factory=dict)  # when each host first reported it
     timeline: Counter[tuple[str, int]] = field(default_factory=Counter)
-
-
-class _Burst(NamedTuple):
-    log: int
-    line: int
-    moment: float | None
-    problems: list[int]
 
 
 @dataclass
@@ -51,66 +41,41 @@ class _Suspect:
 
 
 class Summary:
-    def __init__(
-        self, ledger: Ledger, base: KnowledgeBase, have: Mapping[str, str], window: tuple[float, float]
-    ) -> None:
-        self._ledger = ledger
-        numbers = ledger.query(f"SELECT DISTINCT problem FROM events WHERE {IN_WINDOW}", *window)
-        self._findings = {number: match_once(*ledger.example(number), base, have) for (number,) in numbers}
-        self._rows = [_Row(members) for members in distinct_problems(self._findings)]
+    def __init__(self, store: EventStore, grouping: Grouping, window: Window) -> None:
+        self._store = store
+        self._rows: dict[Problem, _Times] = {}
         self._suspects: dict[str, _Suspect] = {}
-        self.crashes: dict[str, tuple[float, str]] = {}  # each node's last
-        trouble = ",".join(str(number) for number, found in self._findings.items() if not found.is_harmless)
-        sql = f"SELECT min(wall), max(wall) FROM events WHERE {IN_WINDOW} AND problem IN ({trouble})"
-        [(start, end)] = ledger.query(sql, *window)
+        self.crashes: dict[str, tuple[float, str]] = {}  # each host's last
+        trouble = {number for number, found in grouping.findings.items() if not self._is_noise(found)}
+        numbers = ",".join(map(str, trouble))
+        sql = f"SELECT min(wall), max(wall) FROM events WHERE {IN_WINDOW} AND example IN ({numbers})"
+        [(start, end)] = store.query(sql, *window)
         self.span = None if start is None else (start, end)
-        self._count(window)
+        for event, problem, counted in grouping.count():
+            row = self._rows.get(problem) or self._rows.setdefault(problem, _Times())
+            row.skipped += event.skipped
+            if counted:
+                self._add(row, event)
+            finding = grouping.findings[event.example]
+            if event.wall is not None and finding.incident.kind in _CRASHES:
+                crash = (event.wall, finding.title)
+                self.crashes[event.host] = max(self.crashes.get(event.host, crash), crash)
+            if event.blamed and event.example in trouble:
+                self._blame(event.blamed, event.host, event.wall, 1 + event.skipped)
 
-    def _count(self, window: tuple[float, float]) -> None:
-        row_of = {number: row for row in self._rows for number in row.findings}
-        harmless = {number for number, finding in self._findings.items() if finding.is_harmless}
-        bursts: dict[str, _Burst] = {}
-        columns = "log, line, problem, node, wall, uptime, waited, blamed, skipped"
-        sql = f"SELECT {columns} FROM events WHERE {IN_WINDOW} ORDER BY log, line, rowid"
-        for log, line, number, node, wall, uptime, waited, blamed, skipped in self._ledger.query(
-            sql, *window
-        ):
-            row, finding = row_of[number], self._findings[number]
-            moment = wall if uptime is None else uptime
-            said = _burst_so_far(bursts.get(node), log, line, moment, number)
-            bursts[node] = _Burst(log, line, moment, [*said, number])
-            is_message = finding.incident.kind == "message"
-            if (
-                is_message
-                and not finding.matches
-                and any(_explains(self._findings[n], finding) for n in said)
-            ):
-                continue
-            if wall is not None and finding.incident.kind in _CRASHES:
-                self.crashes[node] = max(self.crashes.get(node, (wall, "")), (wall, finding.title))
-            row.skipped += skipped
-            same = [earlier for earlier in said if row_of[earlier] is row] if finding.answer else []
-            if not same or not (
-                is_message or all(self._findings[n].incident.kind == "message" for n in same)
-            ):
-                self._add(row, number, (log, line, node, wall, waited))
-            elif not is_message:  # the message was counted, and the report tells more of the same event
-                row.counts.update({same[0]: -1, number: 1})
-            if blamed and number not in harmless:
-                self._blame(blamed, node, wall, 1 + skipped)
+    def _is_noise(self, finding: Finding) -> bool:
+        return finding.is_harmless and not self._store.hand_picked
 
-    def _add(self, row: _Row, number: int, event: tuple[Any, ...]) -> None:
-        log, line, node, wall, waited = event
-        time = _NEVER if wall is None else wall
-        row.counts[number] += 1
+    def _add(self, row: _Times, event: Event) -> None:
+        wall, time = event.wall, _NEVER if event.wall is None else event.wall
         if time <= row.first[0]:
-            row.first = min(row.first, (time, self._ledger.logs[log].name, line, node))
-        row.onsets[node] = min(row.onsets.get(node, time), time)
+            row.first = min(row.first, (time, self._store.logs[event.log].name, event.line, event.host))
+        row.onsets[event.host] = min(row.onsets.get(event.host, time), time)
         if wall is not None:
-            row.last, row.onset = max(row.last or wall, wall), min(row.onset, wall - waited)
+            row.last, row.onset = max(row.last or wall, wall), min(row.onset, wall - event.waited)
             if self.span and self.span[0] <= wall <= self.span[1]:
                 share = (wall - self.span[0]) / (self.span[1] - self.span[0] or 1)
-                row.timeline[_named(node), min(int(share * BINS), BINS - 1)] += 1
+                row.timeline[_named(event.host), min(int(share * BINS), BINS - 1)] += 1
 
     def _blame(self, blamed: str, node: str, wall: float | None, complaints: int) -> None:
         for name in blamed.split():
@@ -121,21 +86,29 @@ class Summary:
                 suspect.first = min(suspect.first, _NEVER if wall is None else wall)
 
     def onsets(self) -> list[dict[str, float]]:
-        return [{node: time for node, time in row.onsets.items() if time != _NEVER} for row in self._rows]
+        return [
+            {node: time for node, time in row.onsets.items() if time != _NEVER} for row in self._rows.values()
+        ]
 
-    def problems(self, skews: Sequence[Skew]) -> list[Problem]:
-        """In order of onset, allowing for the clocks that are off."""
+    def problems(self, skews: Sequence[Skew]) -> tuple[tuple[ScanRow, ...], tuple[ScanRow, ...]]:
+        """Returns the problems and the harmless messages by onset, allowing for clocks that are off."""
         ahead = {skew.host: skew.seconds for skew in skews if skew.lasting}
 
-        def began(row: _Row) -> tuple[Any, ...]:
+        def began(row: _Times) -> tuple[Any, ...]:
             first = min(time - ahead.get(node, 0) for node, time in row.onsets.items())
             return first if first == _NEVER else first + row.onset - row.first[0], row.first
 
-        return [_problem(row, skews) for row in sorted((row for row in self._rows if row.counts), key=began)]
+        by_onset = sorted(
+            (item for item in self._rows.items() if item[0].counts), key=lambda item: began(item[1])
+        )
+        rows = [_scan_row(problem, row, skews) for problem, row in by_onset]
+        harmless = tuple(row for row in rows if self._is_noise(row.finding))
+        return _causes_first([row for row in rows if not self._is_noise(row.finding)]), harmless
 
     def blamed(self) -> tuple[Blamed, ...]:
-        sql = "SELECT value, node FROM notes WHERE subject = 'nid' GROUP BY 1 HAVING min(node) = max(node)"
-        owners = dict(self._ledger.query(sql))
+        sql = "SELECT version, host FROM banners WHERE component = 'nid' GROUP BY 1"
+        sql += " HAVING min(host) = max(host)"
+        owners = dict(self._store.query(sql))
         ranked = sorted(self._suspects.items(), key=lambda s: (-len(s[1].nodes), -s[1].complaints, s[0]))
         return tuple(
             Blamed(
@@ -146,44 +119,37 @@ class Summary:
         )
 
 
-def _burst_so_far(burst: _Burst | None, log: int, line: int, moment: float | None, number: int) -> list[int]:
-    """One event may print several messages in a row. The same one again is a new event."""
-    if not burst or burst.log != log or number in burst.problems or len(burst.problems) >= _BURST_LINES:
-        return []
-    if moment is None or burst.moment is None:
-        return burst.problems if line - burst.line <= _BURST_LINES else []
-    return burst.problems if abs(moment - burst.moment) <= _BURST_SECONDS else []
-
-
-def _explains(earlier: Finding, later: Finding) -> bool:
-    """Whether an unknown line is just more of a known message. Lustre has one name for all that it says."""
-    speaker = later.incident.headline.split()[:1]
-    shared = later.incident.headline.startswith(("Lustre", "LNet"))
-    return earlier.answer is not None and earlier.incident.headline.split()[:1] == speaker and not shared
-
-
-def _problem(row: _Row, skews: Sequence[Skew]) -> Problem:
+def _scan_row(problem: Problem, row: _Times, skews: Sequence[Skew]) -> ScanRow:
     variants: dict[str, Finding] = {}
-    counted = [replace(found, count=row.counts[n]) for n, found in row.findings.items() if row.counts[n]]
-    for found in sorted(counted, key=_prominence):
-        earlier = variants.get(found.fingerprint)
-        variants[found.fingerprint] = (
-            replace(earlier, count=earlier.count + found.count) if earlier else found
-        )
-    example = replace(next(iter(variants.values())), count=row.counts.total(), hosts=named_hosts(row.onsets))
+    for example, count in problem.counts.most_common():
+        found = problem.members[example]
+        earlier = variants.get(found.fingerprint) or replace(found, count=0)
+        variants[found.fingerprint] = replace(earlier, count=earlier.count + count)
     time, file, line, node = row.first
-    first = Occurrence(_known(time), _named(node), printable_name(file), line)
-    return Problem(
-        example, tuple(variants.values()), row.skipped, first, row.last, _known(row.onset),
-        _doubt(row, skews), dict(row.timeline),
+    return ScanRow(
+        explained(replace(problem.finding(), hosts=named_hosts(row.onsets))), tuple(variants.values()),
+        row.skipped, Occurrence(_known(time), _named(node), printable_name(file), line), row.last,
+        _known(row.onset), _doubt(row, skews), dict(row.timeline),
     )  # fmt: skip
 
 
-def _prominence(finding: Finding) -> tuple[bool, int, int]:
-    return finding.incident.kind == "message", -VERDICTS.index(finding.verdict), -finding.count
+def _causes_first(rows: Sequence[ScanRow]) -> tuple[ScanRow, ...]:
+    """Marks fallout, and moves a cause ahead of it: a watchdog may report after what it caused."""
+    findings = with_fallout([row.finding for row in rows])
+    pairs = ((found.fallout_of, number) for number, found in enumerate(findings))
+    order = {old: new for new, old in enumerate(dict.fromkeys(n for p in pairs for n in p if n is not None))}
+
+    def moved(row: ScanRow, finding: Finding) -> ScanRow:
+        if finding.fallout_of is None:
+            return row
+        cause = findings[finding.fallout_of]
+        follows = cause.answer.id if cause.answer and names_as_fallout(cause, finding) else ""
+        return replace(row, finding=replace(finding, fallout_of=order[finding.fallout_of]), follows=follows)
+
+    return tuple(moved(rows[number], findings[number]) for number in order)
 
 
-def _doubt(row: _Row, skews: Sequence[Skew]) -> str:
+def _doubt(row: _Times, skews: Sequence[Skew]) -> str:
     if len(row.onsets) < 2:
         return ""
     if _NEVER in row.onsets.values():
@@ -208,7 +174,7 @@ def named_hosts(nodes: Iterable[str]) -> tuple[str, ...]:
 
 
 def _named(node: str) -> str:
-    return "" if node.startswith(NAMELESS) else node
+    return node if is_named(node) else ""
 
 
 def _known(time: float) -> float | None:

@@ -20,6 +20,7 @@ _LONGEST_LINE = 64 << 10
 class Settler:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
+        self.hand_picked = False  # the whole input was a few lines, and has ended
         self._partial = b""
         self._lines: list[bytes] = []  # finished lines, kept as context, and then the pending ones
         self._arrivals: deque[float] = deque()  # when each pending line arrived
@@ -60,9 +61,11 @@ class Settler:
     def _settled(self, now: float) -> list[Incident | Banner]:
         self._parsed_at, self._unparsed_bytes = now, 0
         end = self._first + len(self._lines)
+        alone = now == float("inf") and self._open == 1
         parsed = self._parser.parse(
-            Block(b"\n".join([*self._lines, b""]), self._first, range(self._open, end))
+            Block(b"\n".join([*self._lines, b""]), self._first, range(self._open, end), alone)
         )
+        self.hand_picked = parsed.scrap
         arrivals = list(self._arrivals)
         # What lies this far back is complete however fast it came, as when a backlog is read.
         passed, overdue = self._line_before(LOOK_AHEAD), self._line_before(_MAX_BUFFERED)

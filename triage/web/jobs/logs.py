@@ -9,7 +9,6 @@ from kb.base import KnowledgeBase
 from triage.analysis import analyze_logs
 from triage.model import Report
 from triage.read.source import TruncatedInputError, read_chunks
-from triage.render.data import report_data
 from triage.render.markdown import report_markdown
 from triage.render.text import report_text
 from triage.web.errors import too_large
@@ -46,6 +45,6 @@ def triage_log(
 ) -> bytes:
     report = report_of(base, upload, have)
     if form == "json":
-        return json.dumps(report_data(report)).encode()
+        return json.dumps(report.to_dict()).encode()
     render = report_markdown if form == "markdown" else report_text
     return f"{render(report, explain)}\n".encode(errors="replace")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from kb.base import KnowledgeBase
 from kb.codec import check_entry, entry_from_mapping
-from kb.entry import SURE_VERDICTS, Seen
+from kb.entry import SURE_VERDICTS, Seen, entry_data
 from kb.errors import TriageError
 from kb.ids import find_entry
-from triage.render.data import SCHEMA, entry_data
+from triage.model import SCHEMA
 from triage.web.jobs.logs import Upload
 
 if TYPE_CHECKING:

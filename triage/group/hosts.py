@@ -1,10 +1,12 @@
 """Infers from a file's path whether it is a log, and which host it is from."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from triage.read.regex import regex
 
+_NAMELESS = "?"  # starts the stand-in name of a machine whose logs do not name it
+_NO_NAMES = ("", "localhost", "localhost.localdomain")
 _IN_SOS = (
     r"(?:.*/)?(?:var/log/(?:messages|syslog|kern|dmesg|boot\.msg|warn)[^/]*|sos_commands/kernel/dmesg[^/]*"
     r"|sos_commands/logs/journalctl[^/]*|vmcore-dmesg[^/]*|(?:sys/fs|var/lib/systemd)/pstore/.*)"
@@ -22,6 +24,33 @@ class Home(NamedTuple):
 
     place: str
     host: str = ""
+
+
+def is_named(host: str) -> bool:
+    return not host.startswith(_NAMELESS)
+
+
+def name_hosts(
+    pairs: Sequence[tuple[int, str]], paths: Sequence[str], one_case: bool
+) -> dict[tuple[int, str], str]:
+    """Gives each pair of log and printed host its machine's one name. `paths` are the logs'."""
+    homes = [home_of(path) if path else Home("") for path in paths]
+    if one_case:
+        homes = [home if home.host else Home("") for home in homes]
+    short = short_names({host for _, host in pairs} | {home.host for home in homes})
+    names = {(log, host): short.get(host, host) for log, host in pairs if host not in _NO_NAMES}
+    in_log: dict[int, set[str]] = {}
+    in_place: dict[str, set[str]] = {}
+    for (log, _), name in names.items():
+        in_log.setdefault(log, set()).add(name)
+        in_place.setdefault(homes[log].place, set()).add(name)
+    for log, host in pairs:
+        place, named = homes[log]
+        named = "" if log in in_log else named  # a log that hosts share is no one's own
+        around = in_log.get(log) or in_place.get(place, set())
+        guess = next(iter(around)) if len(around) == 1 else short.get(named, named)
+        names.setdefault((log, host), guess or _NAMELESS + place)
+    return names
 
 
 def is_worth_reading(path: str) -> bool:

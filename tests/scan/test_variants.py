@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from tests.scan.logs import dated, lbug, oops
@@ -45,11 +42,3 @@ def test_look_alikes_stay_apart(scan, one, other):
 def test_a_stack_cut_short_does_not_join_two_drivers(scan):
     found = rows(scan, *(oops(f"ring_put ring_drain {rest}") for rest in ("aa_poll@aa", "", "bb_poll@bb")))
     assert not any({"n0", "n2"} <= set(row["hosts"]) for row in found)
-
-
-def test_scikit_learn_is_not_imported_with_nothing_to_cluster(folder):
-    logs = folder({"messages": dated(oops()) + dated(lbug("x"), at=9)})
-    code = f"import sys, triage.cli; triage.cli.run(['scan', '{logs}']); print('sklearn' in sys.modules)"
-    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert output.startswith("2 problems")
-    assert output.endswith("False\n")

@@ -1,0 +1,62 @@
+"""Follows each host through its boots, and the versions that it ran in each."""
+
+from dataclasses import dataclass, field
+
+from triage.group.events import Event
+from triage.parse.parser import Banner
+
+_CLOCK_SLACK = 600  # seconds that uptime may run backwards without a reboot, as between quoted parts
+
+
+@dataclass(eq=False)
+class Boot:
+    number: int = 0
+    versions: dict[str, str] = field(default_factory=dict)
+    kernel: str | None = None  # as a report printed it
+    uptime: float = 0.0
+    started: bool = False  # it has had a banner or an incident
+
+    def note(self, component: str, version: str) -> None:
+        """Records a version. Incidents that hold the old dict learn a new component, but not a change."""
+        if self.versions.get(component, version) != version:
+            self.versions = dict(self.versions)
+        self.versions[component] = version
+
+
+class BootTracker:
+    """Takes banners and events in the order of the log."""
+
+    def __init__(self) -> None:
+        self.current: dict[str, Boot] = {}
+
+    def add_banner(self, banner: Banner) -> Boot:
+        if banner.boot and not banner.component:  # journalctl's line between boots names no host
+            for host in self.current:
+                self._reboot(host)
+        elif banner.boot:
+            self._reboot(banner.host).started = True
+        boot = self._boot(banner.host)
+        if banner.component:
+            boot.note(banner.component, banner.version)
+        return boot
+
+    def add_event(self, event: Event, kernel: str | None) -> Boot:
+        boot = self._boot(event.host)
+        restarted = (
+            event.uptime is not None and event.uptime < boot.uptime - _CLOCK_SLACK and not event.quoted
+        )
+        if restarted or (kernel and boot.kernel not in (None, kernel)):
+            boot = self._reboot(event.host)
+        boot.started, boot.uptime = True, max(boot.uptime, event.uptime or 0)
+        if kernel:
+            boot.kernel = kernel
+            boot.note("linux", kernel)
+        return boot
+
+    def _boot(self, host: str) -> Boot:
+        return self.current.get(host) or self.current.setdefault(host, Boot())
+
+    def _reboot(self, host: str) -> Boot:
+        if (boot := self._boot(host)).started:
+            self.current[host] = Boot(boot.number + 1)
+        return self.current[host]

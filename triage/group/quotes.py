@@ -1,0 +1,50 @@
+"""Drops the copies of a report within one text: a reply that quotes it, or its key line given above it."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from triage.model import Incident
+
+_Keyed = tuple[Hashable, Incident]
+_COMPARED_FRAMES = 8
+_SAME_REPORT = 5  # seconds
+_MOST_REPORTS = 50
+
+
+def without_quotes(keyed: list[_Keyed]) -> list[_Keyed]:
+    """Keeps the fuller of two copies."""
+    kept: dict[int, _Keyed] = {}
+    latest: dict[Hashable, int] = {}
+    for number, (key, incident) in enumerate(keyed):
+        stamp = incident.stamp
+        what = incident.headline[:24] if incident.kind == "message" else incident.kind
+        moment = (stamp.host, what, stamp.uptime or (stamp.wall, key))
+        if moment in latest and _is_copy(earlier := kept[latest[moment]][1], incident):
+            if len(incident.frames) <= len(earlier.frames):
+                continue
+            del kept[latest[moment]]
+        kept[number], latest[moment] = (key, incident), number
+    reports = [incident for _, incident in kept.values() if incident.frames][:_MOST_REPORTS]
+    counts = Counter(key for key, _ in kept.values())
+    return [(key, found) for key, found in kept.values() if not _is_key_line(found, counts[key], reports)]
+
+
+def _is_copy(earlier: Incident, later: Incident) -> bool:
+    requoted = earlier.stamp.quoted != later.stamp.quoted
+    if not requoted and not (later.stamp.uptime and later.line > earlier.last_line + 1):
+        return False
+    # A coarse clock gives different reports one time. Either copy may have lost its task or its stack.
+    pids = {incident.facts.get("pid") for incident in (earlier, later)} - {None}
+    pairs = zip(earlier.frames[:_COMPARED_FRAMES], later.frames, strict=False)
+    return len(pids) < 2 and all(ours.function == theirs.function for ours, theirs in pairs)
+
+
+def _is_key_line(incident: Incident, count: int, reports: list[Incident]) -> bool:
+    if incident.frames or incident.kind == "message":
+        return False
+    if uptime := incident.stamp.uptime:
+        around = (r for r in reports if 0 <= uptime - (r.stamp.uptime or -9) <= _SAME_REPORT)
+        return any(incident.headline[:60] in report.text.replace("\n", " ") for report in around)
+    if incident.stamp.wall or not incident.names or count > 1:
+        return False
+    return any(r.kind == incident.kind and set(incident.names) <= set(r.names) for r in reports)

@@ -1,0 +1,180 @@
+"""Holds every event of a paste or scan in a temporary database, so that memory does not grow with logs."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from kb.errors import TriageError
+from triage.group.events import MOST_EXAMPLES, Event, Example, Examples, event_of, keyed_incidents
+from triage.group.hosts import name_hosts
+from triage.model import Incident
+from triage.parse.components import ASIDE_SUBJECTS
+from triage.parse.parser import Banner, Parsed
+from triage.read.clock import DAY, YEARLESS, ZONED, with_year
+
+Window = tuple[float, float]  # of wall-clock time
+ALWAYS = (-1e18, 1e18)
+IN_WINDOW = "(wall IS NULL OR wall BETWEEN ? AND ?)"
+_COLUMNS = {
+    "events": Event._fields[:-1],
+    "banners": Banner._fields,
+    "stamps": ("host", "wall", "style", "zone"),  # of ordinary lines; only a scan reads those
+    "lags": ("host", "lag"),
+}
+# Settling gives lines their number in the whole file, each machine one name, and times one zone and a year.
+_SETTLED = {
+    "line": "line + lines_before(log, offset)",
+    "last_line": "last_line + lines_before(log, offset)",
+    "host": "host_name(log, host)",
+    "wall": "placed(log, wall, style, zone)",
+}
+
+
+class Rows(NamedTuple):
+    """What one block adds to each table."""
+
+    events: Sequence[Event]
+    banners: Sequence[Banner]
+    stamps: Sequence[tuple[Any, ...]] = ()
+    lags: Sequence[tuple[str, float]] = ()
+
+
+@dataclass
+class Log:
+    name: str
+    modified: float
+    lines: dict[int, int] = field(default_factory=dict)  # in each slice, by its offset
+
+
+class EventStore:
+    """With `one_case`, logs keep their given order, and those that name no host are of one machine."""
+
+    def __init__(self, one_case: bool) -> None:
+        self.logs: list[Log] = []
+        self.log_order: list[int] = []  # by time, once settled
+        self.examples = Examples()
+        self.dropped = 0
+        self.hand_picked = True  # every log is a few lines that someone chose
+        self.zone: int | None = None  # of the time line, if any log prints one
+        self._one_case = one_case
+        self._numbers: dict[str, int] = {}
+        self._before: dict[tuple[int, int], int] = {}
+        self._hosts: dict[tuple[int, str], str] = {}
+        self._db = sqlite3.connect("")
+        tables = (f"CREATE TABLE raw_{t} ({', '.join(names)}, log, offset);" for t, names in _COLUMNS.items())
+        self._db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; {''.join(tables)}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._db.close()
+        if isinstance(error, sqlite3.OperationalError):
+            advice = "set TMPDIR to a place with room"
+            raise TriageError(f"cannot write a temporary file ({error}); {advice}") from error
+
+    def query(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        return self._db.execute(sql, parameters)
+
+    def add_parsed(self, parsed: Parsed, name: str, modified: float = 0) -> None:
+        keyed = keyed_incidents(parsed.incidents)
+        events = [event_of(self.examples.number(key, Example(found, name)), found) for key, found in keyed]
+        self.hand_picked &= parsed.scrap
+        self.add_rows(Rows(events, parsed.banners), name, modified)
+
+    def add_rows(self, rows: Rows, name: str, modified: float, offset: int = 0, lines: int = 0) -> int:
+        """Stores one block's rows, and returns its log's number. An event with no example is dropped."""
+        number = self._numbers.setdefault(name, len(self.logs))
+        if number == len(self.logs):
+            self.logs.append(Log(name, modified or time.time()))
+        self.logs[number].lines[offset] = lines
+        events = [event[:-1] for event in rows.events if event.example is not None]
+        self.dropped += len(rows.events) - len(events)
+        for table, values in zip(_COLUMNS, (events, *rows[1:]), strict=True):
+            blanks = "?, " * len(_COLUMNS[table])
+            self._db.executemany(f"INSERT INTO raw_{table} VALUES ({blanks}{number}, {offset})", values)
+        return number
+
+    def settle(self) -> None:
+        """Makes the final tables, once every log is read. Call it again after adding more stamps."""
+        for number, log in enumerate(self.logs):
+            total = 0
+            for offset, lines in sorted(log.lines.items()):
+                self._before[number, offset], total = total, total + lines
+        pairs = self.query(" UNION ".join(f"SELECT DISTINCT log, host FROM raw_{t}" for t in _COLUMNS))
+        names = [printable_name(log.name) for log in self.logs]
+        self._hosts = name_hosts(pairs.fetchall(), names, self._one_case) | self._hosts
+        times = (
+            "(SELECT wall, style, zone FROM raw_stamps UNION ALL SELECT wall, style, zone FROM raw_events)"
+        )
+        sql = f"SELECT zone FROM {times} WHERE style = ? GROUP BY zone ORDER BY count(*) DESC, zone"
+        self.zone = zone = next((east for (east,) in self.query(sql, ZONED).fetchall()), None)
+        [(dated,)] = self.query(f"SELECT max(wall) FROM {times} WHERE style != ? AND wall > 1e9", YEARLESS)
+        # Syslog prints no year. A copy has a new date, so the logs that do print one are heeded too.
+        latest = [min(log.modified + 2 * DAY, (dated or 8e9) + 183 * DAY) for log in self.logs]
+
+        def placed(log: int, wall: float | None, style: int, east: int) -> float | None:
+            if wall is None:
+                return None
+            if style == YEARLESS:
+                return with_year(wall, max(latest[log], 4 * 366 * DAY))
+            return wall + (zone or 0) - east if style == ZONED else wall
+
+        self._db.create_function("placed", 4, placed)
+        self._db.create_function("host_name", 2, lambda *key: self._hosts[key])
+        self._db.create_function("lines_before", 2, lambda *key: self._before[key])
+        self.query("DROP TABLE IF EXISTS stamps")
+        for table, columns in _COLUMNS.items():
+            settled = ", ".join(f"{_SETTLED.get(column, column)} AS {column}" for column in columns)
+            self.query(f"CREATE TABLE IF NOT EXISTS {table} AS SELECT {settled}, log FROM raw_{table}")
+        for table in ("events", "banners"):
+            self.query(f"CREATE INDEX IF NOT EXISTS {table}_in_order ON {table} (log, line)")
+        began = dict(self.query("SELECT log, min(wall) FROM events WHERE wall NOT NULL GROUP BY log"))
+        self.log_order = sorted(range(len(self.logs)), key=lambda n: (began.get(n, 1e18), self._rank(n)))
+
+    def _rank(self, log: int) -> tuple[str, int]:
+        return "" if self._one_case else self.logs[log].name, log
+
+    def events(self, log: int, window: Window = ALWAYS) -> Iterator[Event]:
+        sql = f"SELECT * FROM events WHERE log = ? AND {IN_WINDOW} ORDER BY line, rowid"
+        return map(Event._make, self.query(sql, log, *window))
+
+    def banners(self, log: int) -> Iterator[Banner]:
+        rows = self.query("SELECT * FROM banners WHERE log = ? ORDER BY line, rowid", log)
+        return (banner for row in rows if (banner := Banner(*row[:-1])).component not in ASIDE_SUBJECTS)
+
+    def examples_within(self, window: Window) -> Iterator[tuple[int, Incident, tuple[int, str, int]]]:
+        """Yields the examples of a window's events in log order, each with its log, host and line."""
+        numbers = [
+            n for (n,) in self.query(f"SELECT DISTINCT example FROM events WHERE {IN_WINDOW}", *window)
+        ]
+        found = []
+        for number in numbers:
+            incident, name, offset = self.examples.items[number]
+            log = self._numbers[name]
+            incident = _moved(incident, self._before[log, offset])._replace(file=printable_name(name))
+            found.append((number, incident, (log, self._hosts[log, incident.stamp.host], incident.line)))
+        yield from sorted(found, key=lambda item: (self._rank(item[2][0]), item[2][2], item[0]))
+
+    def warnings(self) -> list[str]:
+        left_out = f"{self.dropped} incidents are left out: only {MOST_EXAMPLES} distinct ones are kept"
+        return [left_out] if self.dropped else []
+
+
+def printable_name(name: str) -> str:
+    """Replaces the bytes of a file's name that are not valid UTF-8."""
+    return name.encode("utf-8", "replace").decode()
+
+
+def _moved(incident: Incident, lines: int) -> Incident:
+    if not lines:
+        return incident
+    return incident._replace(
+        line=incident.line + lines,
+        last_line=incident.last_line + lines,
+        frames=tuple(frame._replace(line=frame.line + lines) for frame in incident.frames),
+        hits=tuple(hit._replace(line=hit.line + lines) for hit in incident.hits),
+        nearby_hits=tuple(hit._replace(line=hit.line + lines) for hit in incident.nearby_hits),
+    )

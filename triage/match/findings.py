@@ -1,0 +1,31 @@
+"""Looks one incident up in the knowledge base."""
+
+from collections.abc import Mapping
+
+from kb.base import KnowledgeBase
+from kb.sightings import sightings_of
+from triage.match.verdicts import find_matches
+from triage.model import Finding, Incident
+from triage.parse.signature import fingerprint_of, sign
+from triage.parse.titles import title_of
+
+
+def finding_of(
+    incident: Incident, printed: Mapping[str, str], boot: int, base: KnowledgeBase, have: Mapping[str, str]
+) -> Finding:
+    """Signs and matches an incident. `printed` are the versions in the log, and `have` the user's."""
+    kernel = incident.kernel or printed.get("linux") or have.get("linux")
+    incident = incident._replace(kernel=kernel)
+    versions = {**printed, **have, **({"linux": kernel} if kernel else {})}
+    signature = sign(incident)
+    fingerprint = fingerprint_of(incident, signature)
+    return Finding(
+        incident,
+        signature,
+        fingerprint,
+        title_of(incident, signature),
+        matches=find_matches(base, incident, signature, versions),
+        boot=boot,
+        sightings=sightings_of(base.site, fingerprint) if base.site else (),
+        versions=versions,
+    )
