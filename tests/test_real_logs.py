@@ -31,7 +31,7 @@ def test_the_logs_are_many_and_varied():
     assert len({label["arch"] for label in labels}) >= 8
 
 
-@pytest.mark.parametrize("log", map(with_known_fault, LOGS), ids=name_of)
+@pytest.mark.parametrize("log", [with_known_fault(log) for log in LOGS], ids=name_of)
 def test_expected_answer(log):
     report = analyze(log.read_bytes())
     answers = [

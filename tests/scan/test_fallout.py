@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.scan.logs import syslog
+from tests.scan.logs import hang, oops, syslog
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/hung-task.txt"
 TIMED_OUT = ["LNet: 1:0:(o2iblnd_cb.c:1:kiblnd_check_conns()) Timed out tx for 192.0.2.7@o2ib: 61 seconds"]
@@ -19,3 +19,10 @@ def test_a_cause_comes_before_its_fallout_though_that_began_first(scan):
 def test_the_same_message_on_another_host_is_no_fallout(scan):
     result = scan({"messages": syslog(TIMED_OUT, host="node02") + syslog(HANG, at=600)})
     assert rows(result) == [("lnet-timed-out-tx", None), ("lu-15824", None)]
+
+
+def test_a_hang_after_an_oops_is_its_fallout_only_if_every_host_had_both(scan):
+    both = syslog(oops()) + syslog(hang(), at=300)
+    assert [group["fallout_of"] for group in scan({"messages": both})["groups"]] == [None, 0]
+    elsewhere = both + syslog(hang(), host="node02", at=300)
+    assert [group["fallout_of"] for group in scan({"messages": elsewhere})["groups"]] == [None, None]

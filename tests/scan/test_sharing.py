@@ -27,12 +27,12 @@ def test_an_edge_anywhere_in_a_report_neither_loses_nor_doubles_it(folder):
             task = tuple(Slice(source, *ends) for ends in pairwise(edges))
             events, before = [], 0
             for read in run_job(parser, Job(task, exact=True)).reads:
-                events += [(event[1] + before, *event[2:]) for event in read.rows().events]
+                events += [event._replace(example=0, line=event.line + before, last_line=0) for event in read.rows().events]
                 before += read.lines
             return events
 
         whole = found(0, len(text))
-        assert [(event[0], event[-1]) for event in whole] == [(1, 0), (13, 7), (15, 0)]
+        assert [(event.line, event.skipped) for event in whole] == [(1, 0), (13, 7), (15, 0)]
         for end in (at for at, character in enumerate(text[:-2]) if character == "\n"):
             for edge in (end, end + 1, end + 2):
                 assert found(0, edge, len(text)) == whole, edge

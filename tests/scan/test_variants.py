@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scan.logs import dated, lbug, oops
+from tests.scan.logs import dated, hang, lbug, oops
 
 STACK = "quux_put@quux quux_release@quux quux_close@quux quux_reap@quux quux_work@quux"
 
@@ -42,3 +42,8 @@ def test_look_alikes_stay_apart(scan, one, other):
 def test_a_stack_cut_short_does_not_join_two_drivers(scan):
     found = rows(scan, *(oops(f"ring_put ring_drain {rest}") for rest in ("aa_poll@aa", "", "bb_poll@bb")))
     assert not any({"n0", "n2"} <= set(row["hosts"]) for row in found)
+
+
+def test_tasks_that_wait_at_one_place_on_different_paths_stay_apart(scan):
+    other = [line.replace("zork_thread", "zork_ioctl") for line in hang()]
+    assert len(rows(scan, hang(), other)) == 2

@@ -76,7 +76,7 @@ def test_the_least_recent_problem_is_forgotten_with_its_count_told(monkeypatch):
         reporter = Reporter(base, {}, every=60)
         told = [news for name in "aabca" for news in reporter.add([incident_in(oops(f"bug_{name}"))], 0)]
     assert [(news.finding.signature.culprit[-1], news.repeats) for news in told] == [
-        ("a", 0), ("b", 0), ("a", 1), ("c", 0), ("a", 0),
+        ("a", 0), ("b", 0), ("c", 0), ("a", 1), ("a", 0),
     ]  # fmt: skip
 
 

@@ -128,6 +128,8 @@ class Problems:
         line, other = self._finding(unknown), self._finding(known)
         if line.incident.kind != "message" or line.matches or not other.answer:
             return False
+        if not known.line - _BURST_LINES <= unknown.line <= known.last_line + _BURST_LINES:
+            return False
         source = line.incident.headline.split()[:1]
         one_name_for_all = line.incident.headline.startswith(("Lustre", "LNet"))
         return other.incident.headline.split()[:1] == source and not one_name_for_all
@@ -139,13 +141,13 @@ class Problems:
         return any(
             self.by_example[other.example] is self.by_example[event.example]
             and (other.line < event.line or self._finding(other).incident.kind != "message")
-            and _same_moment(other, event) is not False
             for other in burst
         )
 
 
-def _prominence(finding: Finding) -> tuple[bool, int]:
-    return finding.incident.kind == "message", -VERDICTS.index(finding.verdict)
+def _prominence(finding: Finding) -> tuple[bool, int, bool]:
+    kind = finding.incident.kind
+    return kind == "message", -VERDICTS.index(finding.verdict), kind == "backtrace"
 
 
 def _leader(problem: Problem) -> Finding:
@@ -171,16 +173,9 @@ def _continues(burst: list[Event], event: Event) -> bool:
     if not burst or len(burst) >= _BURST_LINES or any(other.example == event.example for other in burst):
         return False
     last = burst[-1]
-    return last.log == event.log and (
-        event.line - last.last_line <= _BURST_LINES or bool(_same_moment(last, event))
-    )
-
-
-def _same_moment(first: Event, second: Event) -> bool | None:
-    """Returns None where the two have no clock in common."""
-    for ours, theirs in ((first.uptime, second.uptime), (first.wall, second.wall)):
+    if last.log != event.log or any(event.line <= other.last_line for other in burst):
+        return last.log == event.log
+    for ours, theirs in ((last.uptime, event.uptime), (last.wall, event.wall)):
         if ours is not None and theirs is not None:
-            return abs(ours - theirs) <= (
-                _REPORT_SECONDS if first.frames or second.frames else _BURST_SECONDS
-            )
-    return None
+            return abs(ours - theirs) <= (_REPORT_SECONDS if last.frames or event.frames else _BURST_SECONDS)
+    return event.line - last.last_line <= _BURST_LINES

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 from triage.match.align import align
 from triage.match.evidence import word_similarity
+from triage.match.kinds import FAULTS
 from triage.model import Finding
 from triage.parse.signature import culprit_of
 
@@ -31,7 +32,11 @@ def are_variants(first: Finding, second: Finding) -> bool:
     if not first.signature.functions:
         return word_similarity(first.signature.words, second.signature.words) >= _LEAST_ALIKE
     ours, theirs = _modules(first), _modules(second)
-    shared = len(align(list(ours), list(theirs)).pairs)
+    pairs, gaps = align(list(ours), list(theirs))
+    # A fault can be reached by several paths, but tasks that wait on different paths tell different things.
+    if any(gap.ours and gap.theirs for gap in gaps[: 2 if first.signature.inferred_kind in FAULTS else None]):
+        return False
+    shared = len(pairs)
     return shared >= _LEAST_SHARED * (len(ours) * len(theirs)) ** 0.5 and not _other_driver(ours, theirs)
 
 
