@@ -51,7 +51,9 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="python -m tools.answer_diff", description=__doc__.partition("\n")[0])
+    parser = argparse.ArgumentParser(
+        prog="python -m tools.answer_diff", description=__doc__.partition("\n")[0]
+    )
     parser.add_argument("folders", nargs="*", type=Path, default=[ROOT / "tests/data"], help="of .txt logs")
     parser.add_argument("--against", default="HEAD", metavar="REVISION")
     options = parser.parse_args(arguments)
@@ -66,7 +68,9 @@ def main(arguments: Sequence[str]) -> int:
         pairs = zip(logs, answers(scratch, logs, scratch), answers(ROOT, logs, scratch), strict=True)
         changed = [(log, before, after) for log, before, after in pairs if before != after]
     for log, before, after in changed:
-        print(os.path.relpath(log), *(f"  {x}" for x in difflib.ndiff(before, after) if x[0] != "?"), sep="\n")
+        print(
+            os.path.relpath(log), *(f"  {x}" for x in difflib.ndiff(before, after) if x[0] != "?"), sep="\n"
+        )
     print(f"{len(changed)} of {len(logs)} answers differ from those of {options.against}.")
     return int(bool(changed))
 

@@ -95,14 +95,22 @@ def test_too_many_distinct_incidents_are_said_to_be_left_out(monkeypatch):
     assert result.warnings[0].startswith("2 incidents are left out")
 
 
-@pytest.mark.parametrize(("times", "count"), [((100, 100), 1), ((100, 105), 2), ((100, 140, 140, 145, 145), 3)])
+@pytest.mark.parametrize(
+    ("times", "count"), [((100, 100), 1), ((100, 105), 2), ((100, 140, 140, 145, 145), 3)]
+)
 def test_the_lines_of_one_moment_count_once(times, count):
-    entry = written('type = "condition"\n[[patterns]]\nmessages = ["acme: send timed out", "acme: queue stopped"]')
+    entry = written(
+        'type = "condition"\n[[patterns]]\nmessages = ["acme: send timed out", "acme: queue stopped"]'
+    )
     lines = cycle(("acme: queue stopped", "acme: send timed out"))
     assert only("".join(stamped(next(lines), time) for time in times), entry).count == count
 
 
 def test_a_report_and_the_message_that_follows_it_count_once():
-    entry = written('[[patterns]]\nstack = ["acme_tx", "acme_poll"]\n[[patterns]]\nmessages = ["acme: queue stopped"]')
-    finding = only(oops("acme_tx", "acme_poll", *(f"step{n}" for n in range(12))) + "acme: queue stopped\n", entry)
+    entry = written(
+        '[[patterns]]\nstack = ["acme_tx", "acme_poll"]\n[[patterns]]\nmessages = ["acme: queue stopped"]'
+    )
+    finding = only(
+        oops("acme_tx", "acme_poll", *(f"step{n}" for n in range(12))) + "acme: queue stopped\n", entry
+    )
     assert (finding.incident.kind, finding.count) == ("oops", 1)

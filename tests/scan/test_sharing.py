@@ -27,7 +27,10 @@ def test_an_edge_anywhere_in_a_report_neither_loses_nor_doubles_it(folder):
             task = tuple(Slice(source, *ends) for ends in pairwise(edges))
             events, before = [], 0
             for read in run_job(parser, Job(task, exact=True)).reads:
-                events += [event._replace(example=0, line=event.line + before, last_line=0) for event in read.rows().events]
+                events += [
+                    event._replace(example=0, line=event.line + before, last_line=0)
+                    for event in read.rows().events
+                ]
                 before += read.lines
             return events
 

@@ -9,6 +9,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from triage.group.events import Event
+from triage.group.hosts import is_named
 from triage.group.store import EventStore
 from triage.read.clock import DERIVED
 
@@ -32,7 +33,9 @@ def drop_copies(store: EventStore, on_copy: Callable[[Event, Event], None]) -> i
     store.query(_SHARED)
     dropped, rank = 0, {log: number for number, log in enumerate(store.log_order)}
     rows = store.query("SELECT * FROM shared ORDER BY host, digest, log, line")
-    for _, same in groupby(map(Event._make, rows), attrgetter("host", "digest")):
+    # With no clock and no host, nothing says that two files are of one moment.
+    placed = (e for e in map(Event._make, rows) if (e.wall, e.uptime) != (None, None) or is_named(e.host))
+    for _, same in groupby(placed, attrgetter("host", "digest")):
         logs = [list(events) for _, events in groupby(same, attrgetter("log"))]
         # The copy that is kept is the one with the best clock.
         logs.sort(

@@ -34,7 +34,7 @@ def are_variants(first: Finding, second: Finding) -> bool:
     ours, theirs = _modules(first), _modules(second)
     pairs, gaps = align(list(ours), list(theirs))
     # A fault can be reached by several paths, but tasks that wait on different paths tell different things.
-    if any(gap.ours and gap.theirs for gap in gaps[: 2 if first.signature.inferred_kind in FAULTS else None]):
+    if first.signature.inferred_kind not in FAULTS and any(gap.ours and gap.theirs for gap in gaps):
         return False
     shared = len(pairs)
     return shared >= _LEAST_SHARED * (len(ours) * len(theirs)) ** 0.5 and not _other_driver(ours, theirs)

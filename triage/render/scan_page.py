@@ -6,11 +6,11 @@ from math import log
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from triage.data import DATA
+from triage.group.hosts import natural
+from triage.read.clock import DAY
 from triage.render.safe import printable
 from triage.render.scan_text import harmless_text, headline, overview, plural, problem_rows
-from triage.group.hosts import natural
-from triage.scan.result import BINS, ScanRow, Scan
-from triage.read.clock import DAY
+from triage.scan.result import BINS, Scan, ScanRow
 from triage.scan.times import clock_text
 
 _COLOURS = 8  # the problems on most hosts get one each; the rest are grey
