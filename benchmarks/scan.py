@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.logs import SPACING, make_log
 from benchmarks.timing import TRIAGE, Command, Run, measure
-from triage.parse.markers import MARKERS
+from triage.parse.headlines import HEADLINES
 
 MOST_MEGABYTES = 200  # of memory, in any one process
 _TARGET_SIZE = 1000  # megabytes; the time targets are set for this, and the others for any size
@@ -29,7 +29,7 @@ def fastest(command: Sequence[str | Path], environment: dict[str, str], repeats:
 
 def compare(options: argparse.Namespace, scratch: Path, megabytes: int) -> Iterator[tuple[str, bool]]:
     log = scratch / "cluster.log"
-    headlines = "\n".join(sorted({marker.anchor for marker in MARKERS if marker.kind}))
+    headlines = "\n".join(sorted({marker.anchor for marker in HEADLINES}))
     for work, every in SPACING.items():
         planted = make_log(log, megabytes, every)
         grep = fastest(["grep", "-c", "-F", "-e", headlines, log], {"LC_ALL": "C"}, options.repeats)

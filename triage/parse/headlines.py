@@ -4,7 +4,7 @@ Where two rows match the same text, the earlier stands. Named groups become the 
 (see `names.py`), except `site`, which is a frame, and `address`.
 """
 
-from triage.parse.markers import OPENS, PANIC, SECOND, VICTIM, Marker
+from triage.parse.markers import OPENS, PANIC, SECOND, STRUCTURE, VICTIM, Marker
 
 _FILE = r"(?P<file>[\w./+~@-]{1,240})"
 _SITE = r"\.?(?P<site>[A-Za-z_][\w.]{0,120})\+ ?0x"
@@ -86,3 +86,5 @@ HEADLINES = (
     Marker(OPENS, "warning", "UBSAN: ", rf"UBSAN: (?P<what>[a-z-]{{1,40}}|Undefined behaviour) in {_FILE}"),
     Marker(PANIC, "panic", "not syncing", r"(?:end )?Kernel panic ?- not syncing:"),
 )  # fmt: skip
+
+MARKERS = (*HEADLINES, *STRUCTURE)

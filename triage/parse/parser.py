@@ -14,8 +14,9 @@ from triage.model import Incident, TemplateHit
 from triage.parse import markers
 from triage.parse.components import ASIDE_SUBJECTS
 from triage.parse.frames import Symbol, find_symbols
+from triage.parse.headlines import MARKERS
 from triage.parse.incidents import Built, build_incident
-from triage.parse.markers import MARKERS, Marker
+from triage.parse.markers import Marker
 from triage.parse.messages import Matched, as_hit, message_incident, overlaps, troubled_lines
 from triage.parse.reports import Found, gather
 from triage.parse.vocabulary import Template, Vocabulary

@@ -8,7 +8,8 @@ from kb.index import LEADING
 from kb.template import anchor_phrases
 from triage.data import sections
 from triage.parse.components import ASIDES, BANNERS
-from triage.parse.markers import MARKERS, Marker
+from triage.parse.headlines import MARKERS
+from triage.parse.markers import Marker
 from triage.read.scanner import make_scanner
 
 
