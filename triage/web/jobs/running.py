@@ -64,7 +64,7 @@ class _Databases:
             return self._site_copy[1]
         self._site_copy = None
         site = Database.open(db, INDEXER) if stamp[0] else None
-        # One that another release indexed is read through a private copy, too costly to make for each job.
+        # Without a writable cache, an outdated database is a temporary copy, too costly to make for each job.
         if site and not site.query("PRAGMA database_list")[0][2]:
             self._site_copy = stamp, site
         return site
