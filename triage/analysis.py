@@ -7,7 +7,7 @@ from typing import IO
 
 from kb.base import KnowledgeBase
 from triage.diagnose.explanation import explained
-from triage.diagnose.fallout import with_fallout
+from triage.diagnose.fallout import with_fallout, with_holders
 from triage.diagnose.story import story_order
 from triage.errors import EmptyInputError
 from triage.group.grouping import Grouping
@@ -66,6 +66,7 @@ def analyze_logs(logs: Mapping[str, Iterable[bytes]], base: KnowledgeBase, have:
     found = [explained(problem.finding()) for problem in grouping.in_log_order(counted)]
     harmless = [finding for finding in found if finding.is_harmless and not store.hand_picked]
     findings = with_fallout([finding for finding in found if not finding.is_harmless or store.hand_picked])
+    findings = with_holders(findings)
     versions, boots = {**grouping.timeline.versions, **have}, grouping.timeline.boots
     story = story_order(findings)
     return Report(tuple(findings), story, tuple(harmless), versions, boots, base.corpus_date, tuple(warnings))

@@ -20,6 +20,11 @@ class Frame(NamedTuple):
     interrupted: bool = False  # the frames above this one belong to an interrupt or a trap
     at_entry: bool = False  # offset 0: a pointer left on the stack, where no `?` could say so
 
+    @property
+    def stable_name(self) -> str:
+        """The function's name in any release: Linux 6.10 gave its allocators a suffix."""
+        return self.function.removesuffix("_noprof")
+
 
 class Stamp(NamedTuple):
     """The host and times in a line's prefixes."""
@@ -85,12 +90,21 @@ class Incident(NamedTuple):
     hits: tuple[TemplateHit, ...] = ()  # within its own text
     nearby_hits: tuple[TemplateHit, ...] = ()  # around it, on the same host
     file: str = ""  # where several were read together
+    context: tuple[str, ...] = ()  # the kernel's lines before a report, or around a message
 
     @property
     def is_crash(self) -> bool:
         """Whether it killed a task or stopped the machine."""
-        died = self.kind in ("oops", "panic", "assertion") or "panicked" in self.facts
-        return died or (self.kind == "bug" and "oops_number" in self.facts)
+        if self.kind == "bug" and ("oops_number" in self.facts or "died" in self.facts):
+            return True
+        return "panicked" in self.facts or (
+            self.kind in ("oops", "panic", "assertion") and "survived" not in self.facts
+        )
+
+    @property
+    def is_headless(self) -> bool:
+        """Whether it has no headline. Its kind is then `backtrace`, or inferred."""
+        return self.kind == "backtrace" or "headless" in self.facts
 
 
 class Place(NamedTuple):
@@ -172,6 +186,7 @@ class Finding:
     victims: tuple[str, ...] = ()  # of the OOM killer, over all the repeats
     places: Mapping[tuple[str, int], Place] = field(default_factory=dict)  # by host and boot
     explanation: Explanation = field(default_factory=Explanation)
+    blocked_by: int | None = None  # the index of the finding whose task holds what this one waits for
 
     @property
     def verdict(self) -> str:
@@ -216,6 +231,7 @@ class Finding:
             "matches": [match.to_dict() for match in self.matches],
             "fallout_of": self.fallout_of,
             "fallout_reason": self.fallout_reason or None,
+            "blocked_by": self.blocked_by,
             "sightings": [sighting._asdict() for sighting in self.sightings],
             "explanation": {
                 "meaning": explanation.meaning,

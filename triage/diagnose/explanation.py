@@ -8,13 +8,13 @@ from urllib.parse import quote_plus
 
 from triage.data import DATA
 from triage.model import Explanation, Finding, Incident, Signature
+from triage.parse.context import explaining_lines
 from triage.parse.signature import culprit_of, name_of
 from triage.read.regex import regex
 
 _LORE = "https://lore.kernel.org/all/?q={}"
-_ERRNO = r"(?:\b(?:rc|ret|err|error|errno|status|with|returned)(?: ?[=:] ?| )|: )-(\d{1,3})\b(?![.:-]\d)"
+_ERRNO = r"(?:\b(?:rc|ret|err|error|errno|status|with|returned)(?: ?[=:] ?| )|: ?)-(\d{1,3})\b(?![.:-]\d)"
 _LONGEST_LINK = 78
-_SHOWN_BY_FRAMES = ("oops", "bug", "assertion", "warning", "oom", "alloc-failure")  # even with no headline
 _MOST_ERRNOS = 3
 
 
@@ -32,13 +32,10 @@ def explained(finding: Finding) -> Finding:
 def _explain(finding: Finding) -> Explanation:
     incident, signature = finding.incident, finding.signature
     kind = _tables()["kinds"]["panic" if incident.facts.get("panicked") else incident.kind]
-    shown_as = (
-        signature.inferred_kind
-        if signature.inferred_kind in _SHOWN_BY_FRAMES and incident.kind == "backtrace"
-        else incident.kind
-    )
     culprit = culprit_of(signature)
-    counted = [frame for frame in incident.frames if frame.function in signature.functions and frame.module]
+    counted = [
+        frame for frame in incident.frames if frame.stable_name in signature.functions and frame.module
+    ]
     modules = tuple(dict.fromkeys(frame.module for frame in counted if frame.module))
     names = (*modules, incident.headline.lower())
     trackers = [
@@ -46,10 +43,10 @@ def _explain(finding: Finding) -> Explanation:
     ]
     terms = _search_terms(signature)
     return Explanation(
-        meaning=_tables()["kinds"][shown_as]["meaning"],
+        meaning=_tables()["kinds"][incident.kind]["meaning"],
         place_label=_tables()["kinds"][signature.inferred_kind or incident.kind]["place"],
         culprit=culprit,
-        module=next((frame.module for frame in counted if frame.function == culprit), None),
+        module=next((frame.module for frame in counted if frame.stable_name == culprit), None),
         modules=modules,
         details=(*_details(incident, signature), *_aftermath(finding)),
         now=kind["now"],
@@ -75,6 +72,13 @@ def _details(incident: Incident, signature: Signature) -> Iterator[tuple[str, st
     facts, tables = incident.facts, _tables()
     if incident.message and incident.kind not in ("message", "panic"):
         yield "Said", incident.message
+    errors = explaining_lines(incident)
+    yield from (("Nearby" if incident.kind == "message" else "Earlier", line) for line in errors)
+    if "owner" in facts:
+        yield (
+            "Waits",
+            f"for a {facts['lock']} that the kernel thinks task {facts['owner']}:{facts['owner_pid']} holds",
+        )
     if facts.get("null_call"):
         yield "Address", "0x0 was run as code: a call through a NULL function pointer"
     elif meaning := tables["address"].get(facts.get("address_class")):
@@ -84,7 +88,7 @@ def _details(incident: Incident, signature: Signature) -> Iterator[tuple[str, st
         yield "Address", (f"{facts['address']}: " if "address" in facts else "") + meaning + errno
     yield from _memory(facts)
     codes = [
-        *regex(_ERRNO).findall(f"{incident.headline} {incident.message}"),
+        *regex(_ERRNO).findall(" ; ".join((incident.headline, incident.message, *errors))),
         name_of(signature, "result") or "",
     ]
     known = [code for code in dict.fromkeys(code.lstrip("-") for code in codes) if code in tables["errno"]]
@@ -92,6 +96,13 @@ def _details(incident: Incident, signature: Signature) -> Iterator[tuple[str, st
         yield "Error", "; ".join(f"-{code} is {tables['errno'][code]}" for code in known[:_MOST_ERRNOS])
     if flags := [flag for flag in facts.get("taint", "") if flag in tables["taint"]]:
         yield "Taint", "; ".join(f"{flag}, {tables['taint'][flag]}" for flag in flags)
+    if "headless" in facts:
+        yield "Note", "The headline is missing. The kind of report is inferred from what is left."
+    if "interleaved" in facts:
+        yield (
+            "Mixed",
+            "Another CPU printed at the same time, so some frames and facts may be from its report.",
+        )
     if facts.get("unresolved_frames", 0) > len(incident.frames):
         yield (
             "Note",
@@ -129,6 +140,8 @@ def _memory(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if "victim" in facts:
         resident = f", {_size(facts['victim_rss_mb'])} resident" if "victim_rss_mb" in facts else ""
         yield "Killed", f"{facts['victim']} (pid {facts['victim_pid']}{resident})"
+    if "also_killed" in facts:
+        yield "Killed", f"with it, as its cgroup has memory.oom.group set: {', '.join(facts['also_killed'])}"
     if consumers := facts.get("consumers"):
         named = (
             f"{c['name']}{'' if c['tasks'] == 1 else ' x' + str(c['tasks'])} {_size(c['rss_mb'])}"

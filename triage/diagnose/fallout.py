@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from triage.model import Finding, Place
+from triage.model import Finding, Incident, Place
 
 _STUCK = ("hung-task", "soft-lockup", "hard-lockup", "rcu-stall")
 _WAIT_FOR_A_CPU = ("soft-lockup", "rcu-stall", "hung-task")
 _NEAR = 2_000  # lines
 _MOST_CAUSES = 50
+_JUST_BEFORE = 5  # seconds
+_CORRUPTION = ("list=", "refcount=", "cache=", "what=KASAN", "what=KFENCE")
 _PANICS_AFTER = {"hung_task": "hung-task", "softlockup": "soft-lockup", "out of memory": "oom"}
 
 
@@ -30,6 +32,22 @@ def with_fallout(findings: Sequence[Finding], first: int = 0) -> list[Finding]:
             root = marked[root].fallout_of
             marked[number] = replace(finding, fallout_of=root)
     return marked
+
+
+def with_holders(findings: Sequence[Finding]) -> list[Finding]:
+    return [_with_holder(finding, findings) for finding in findings]
+
+
+def _with_holder(waiter: Finding, findings: Sequence[Finding]) -> Finding:
+    """Sets `blocked_by` where the kernel names a lock's owner, and the log has that task's stack."""
+    if "owner_pid" not in waiter.incident.facts:
+        return waiter
+    pid = f":{waiter.incident.facts['owner_pid']}"
+    for number, other in enumerate(findings):
+        same_boot = not waiter.places.keys().isdisjoint(other.places)
+        if other is not waiter and same_boot and any(task.endswith(pid) for task in other.tasks):
+            return replace(waiter, blocked_by=number)
+    return waiter
 
 
 def names_as_fallout(cause: Finding, effect: Finding) -> bool:
@@ -65,7 +83,14 @@ def _follows(cause: Finding, effect: Finding) -> str | None:
         w in reason and earlier.kind == kind for w, kind in _PANICS_AFTER.items()
     ):
         return "the machine is set to panic on that"
-    died = earlier.kind in ("oops", "assertion") or (earlier.kind == "bug" and "oops_number" in earlier.facts)
+    if (
+        later.is_crash
+        and _shows_corruption(earlier)
+        and _same_task(cause, effect)
+        and always(_is_just_before)
+    ):
+        return "the same task had just met freed or corrupt memory"
+    died = earlier.is_crash and earlier.kind != "panic"
     if died and later.kind in _STUCK:
         return "a task that crashed earlier may have died holding a lock"
     tainted = "D" in later.facts.get("taint", "") or later.facts.get("oops_number", 1) > 1
@@ -76,3 +101,17 @@ def _follows(cause: Finding, effect: Finding) -> str | None:
 
 def _is_near(first: Place, second: Place) -> bool:
     return first.log != second.log or abs(first.line - second.line) < _NEAR
+
+
+def _shows_corruption(incident: Incident) -> bool:
+    return any(name.startswith(_CORRUPTION) for name in incident.names)
+
+
+def _same_task(first: Finding, second: Finding) -> bool:
+    return not set(first.tasks).isdisjoint(second.tasks)
+
+
+def _is_just_before(first: Place, second: Place) -> bool:
+    if first.uptime is None or second.uptime is None:
+        return _is_near(first, second)
+    return second.uptime - first.uptime <= _JUST_BEFORE

@@ -1,45 +1,76 @@
-"""Puts findings in the order in which to read them."""
+"""Puts findings in the order in which to read them: the gravest first, or what caused it."""
 
 from collections.abc import Sequence
 
 from triage.model import Finding, Incident
 from triage.read.clock import wall_seconds
 
-_CRASHES = ("oops", "bug", "assertion")
+FATAL, CRASH, OUTAGE, PARTIAL, WARNING, NOTICE, UNEXPLAINED, HARMLESS = range(8)
+_CARRY_ON = ("warning", "lockdep", "alloc-failure", "assertion")
+_CROWD = 2  # tasks
 
 
 def story_order(findings: Sequence[Finding]) -> tuple[int, ...]:
+    """Sorts causes before fallout, then by gravity and onset. A cause is as grave as its gravest effect."""
+    gravities = [gravity(finding) for finding in findings]
+    for number, finding in enumerate(findings):
+        for cause in (finding.fallout_of, finding.blocked_by):
+            if cause is not None:
+                gravities[cause] = min(gravities[cause], gravities[number])
     onsets = _onsets(findings)
-    return tuple(sorted(range(len(findings)), key=lambda n: (*_standing(findings[n]), onsets[n], n)))
+    holders = {finding.blocked_by for finding in findings if finding.blocked_by is not None}
+
+    def rank(number: int) -> tuple[float, ...]:
+        finding = findings[number]
+        free_holder = number in holders and finding.blocked_by is None
+        # Of many blocked tasks, the odd one out is the likeliest to hold up the rest.
+        crowd = (
+            finding.count
+            if finding.incident.kind in ("hung-task", "backtrace") and len(finding.tasks) >= _CROWD
+            else 0
+        )
+        return (
+            finding.fallout_of is not None,
+            gravities[number],
+            finding.boot,
+            not free_holder,
+            crowd,
+            onsets[number],
+        )
+
+    return tuple(sorted(range(len(findings)), key=rank))
 
 
-def _standing(finding: Finding) -> tuple[int, ...]:
-    """Causes before fallout, trouble before noise; and of many blocked tasks, the odd ones out first."""
-    kind, entry = finding.incident.kind, finding.answer
+def gravity(finding: Finding) -> int:
+    incident, entry = finding.incident, finding.answer
+    if "panicked" in incident.facts or incident.kind == "panic":
+        return FATAL
+    if incident.is_crash:
+        return CRASH
     if entry and entry.severity == "harmless":
-        weight = 3
-    elif kind == "message":
-        grave = entry and (entry.severity == "data-loss" or entry.type == "bug")
-        weight = 2 if finding.verdict != "known" else 0 if grave else 1
-    elif kind == "backtrace" and finding.signature.inferred_kind in _CRASHES:
-        weight = -1  # of the CPUs in `bt -a`, the one that crashed
-    else:
-        weight = int("expedited" in finding.incident.headline)  # reported after milliseconds
-    is_crowd = kind in ("hung-task", "backtrace") and len(finding.tasks) > 2
-    idle = kind == "backtrace" and not finding.signature.functions
-    return finding.fallout_of is not None, weight + idle, finding.boot, finding.count if is_crowd else 0
+        return HARMLESS
+    grave = entry is not None and (entry.severity == "data-loss" or entry.type == "bug")
+    if incident.kind == "message":
+        return UNEXPLAINED if finding.verdict != "known" else OUTAGE if grave else NOTICE
+    if incident.kind == "backtrace":
+        return PARTIAL if entry else WARNING if finding.signature.functions else NOTICE
+    if "expedited" in incident.headline:  # such a stall is reported after milliseconds
+        return NOTICE
+    if incident.kind in _CARRY_ON and not (entry and entry.severity in ("data-loss", "outage")):
+        return WARNING
+    return OUTAGE if incident.frames or incident.kind != "hung-task" else WARNING
 
 
 def _onsets(findings: Sequence[Finding]) -> list[float]:
-    """Watchdogs report late, so their wait is taken off. Without one clock for all, log order stands."""
+    """Returns when each began, less a watchdog's wait. Without one clock for all, log order stands."""
     incidents = [finding.incident for finding in findings]
-    one_host = len({incident.stamp.host for incident in incidents}) == 1
+    one_host = len({finding.hosts[:1] for finding in findings}) == 1
     uptimes = [incident.stamp.uptime for incident in incidents if one_host]
     for times in (uptimes, [wall_seconds(incident.stamp.wall) for incident in incidents]):
         known = [time for time in times if time is not None]
         if len(known) == len(incidents):
             return [_onset(incident, time) for incident, time in zip(incidents, known, strict=True)]
-    return [incident.line for incident in incidents]
+    return list(range(len(incidents)))
 
 
 def _onset(incident: Incident, reported: float) -> float:

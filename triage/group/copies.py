@@ -71,7 +71,7 @@ def _completed(first: Event, copy: Event) -> Event:
 def _drop_tails(store: EventStore) -> int:
     """Deletes the end of a report that dmesg starts in the middle of, if another log has all of it."""
     examples = enumerate(store.examples.items)
-    bare = ",".join(str(number) for number, example in examples if example.incident.kind == "backtrace")
+    bare = ",".join(str(number) for number, example in examples if example.incident.is_headless)
     if not bare:
         return 0
     store.query("CREATE INDEX stacks ON events (host, uptime) WHERE frames > 0")

@@ -83,7 +83,7 @@ def evidence_key(incident: Incident) -> Hashable:
 def event_of(example: Any, incident: Incident, blamed: str = "", skipped: int = 0) -> Event:
     stamp, facts = incident.stamp, incident.facts
     shared_text = f"{incident.headline[:120]} {facts.get('pid')}"
-    if incident.kind == "backtrace":
+    if incident.is_headless:
         shared_text += " ".join(frame.function for frame in incident.frames[:8])
     wall, style, zone = read_wall(stamp.wall) or _NO_TIME
     return Event(

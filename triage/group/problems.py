@@ -147,7 +147,7 @@ class Problems:
 
 def _prominence(finding: Finding) -> tuple[bool, int, bool]:
     kind = finding.incident.kind
-    return kind == "message", -VERDICTS.index(finding.verdict), kind == "backtrace"
+    return kind == "message", -VERDICTS.index(finding.verdict), finding.incident.is_headless
 
 
 def _leader(problem: Problem) -> Finding:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from triage.model import Incident
+from triage.parse.signature import sign
 
 _Keyed = tuple[Hashable, Incident]
 _COMPARED_FRAMES = 8
@@ -25,8 +26,33 @@ def without_quotes(keyed: list[_Keyed]) -> list[_Keyed]:
             del kept[latest[moment]]
         kept[number], latest[moment] = (key, incident), number
     reports = [incident for _, incident in kept.values() if incident.frames][:_MOST_REPORTS]
+    kept = _without_dumps(kept)
     counts = Counter(key for key, _ in kept.values())
     return [(key, found) for key, found in kept.values() if not _is_key_line(found, counts[key], reports)]
+
+
+def _without_dumps(kept: dict[int, _Keyed]) -> dict[int, _Keyed]:
+    """Joins crash(8)'s backtrace of the task that crashed to the log's own report of it."""
+    dumps = [n for n, (_, found) in kept.items() if "headless" in found.facts and found.is_crash]
+    for number in dumps[:_MOST_REPORTS]:
+        dump = kept[number][1]
+        for other, (key, report) in kept.items():
+            if report.is_crash and not report.is_headless and _is_same_crash(report, dump):
+                if len(dump.frames) > len(report.frames) <= 1:  # the report was cut before its stack
+                    report = report._replace(frames=dump.frames)
+                panicked = {"panicked": True} if "panicked" in dump.facts else {}
+                kept[other] = key, report._replace(facts={**report.facts, **panicked})
+                del kept[number]
+                break
+    return kept
+
+
+def _is_same_crash(report: Incident, dump: Incident) -> bool:
+    if dump.stamp.uptime or dump.stamp.wall:
+        return False
+    if "pid" in report.facts and "pid" in dump.facts:
+        return bool(report.facts["pid"] == dump.facts["pid"])
+    return sign(report).culprit is not None and sign(report).culprit == sign(dump).culprit
 
 
 def _is_copy(earlier: Incident, later: Incident) -> bool:

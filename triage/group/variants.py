@@ -37,12 +37,14 @@ def are_variants(first: Finding, second: Finding) -> bool:
     if first.signature.inferred_kind not in FAULTS and any(gap.ours and gap.theirs for gap in gaps):
         return False
     shared = len(pairs)
+    if not any(gap.ours or gap.theirs for gap in gaps[:-1]) and not (gaps[-1].ours and gaps[-1].theirs):
+        return True  # one is the other, cut short
     return shared >= _LEAST_SHARED * (len(ours) * len(theirs)) ** 0.5 and not _other_driver(ours, theirs)
 
 
 def _modules(finding: Finding) -> dict[str, str | None]:
     """Maps each informative function to its module, culprit first."""
-    modules = {frame.function: frame.module for frame in finding.incident.frames if frame.module}
+    modules = {frame.stable_name: frame.module for frame in finding.incident.frames if frame.module}
     return {function: modules.get(function) for function in finding.signature.functions[:_FRAMES_COMPARED]}
 
 

@@ -54,7 +54,7 @@ def rarity(function: str) -> float:
 
 def bare(function: str) -> str:
     """Strips leading underscores: `__f` is the body of `f`, and inlining decides which one shows."""
-    return function.lstrip("_")
+    return function.lstrip("_").removesuffix("_noprof")
 
 
 def is_renamed(first: str, second: str) -> bool:

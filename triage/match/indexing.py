@@ -14,7 +14,7 @@ from triage.parse.signature import FINGERPRINT_VERSION, sign
 from triage.parse.words import message_template
 
 # Raise this with any change to parsing, roles or terms: stored indexes are then derived again.
-RULES = "3"
+RULES = "4"
 _TOP_FUNCTIONS = 8
 
 
@@ -102,5 +102,7 @@ def signature_terms(signature: Signature) -> set[str]:
 def pattern_terms(incident: Incident, signature: Signature) -> set[str]:
     """The terms of written patterns. They start with `=`, and every item that has one is tried."""
     frames = (frame for frame in incident.frames if frame.reliable or signature.guessed)
-    terms = {f"=f:{bare(frame.function)}" for frame in frames} | {f"=t:{m.template}" for m in incident.hits}
+    terms = {f"=f:{bare(frame.stable_name)}" for frame in frames} | {
+        f"=t:{m.template}" for m in incident.hits
+    }
     return terms | {f"=k:{signature.kind}", f"=k:{signature.inferred_kind}"}

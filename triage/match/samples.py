@@ -29,7 +29,7 @@ def judge_sample(incident: Incident, ours: Signature, theirs: Signature) -> tupl
     if level < by_rules:
         notes += (Evidence("different bugs have agreed this well before", None),)
     agreed = {function for function, _ in alignment.pairs}
-    lines = tuple(frame.line for frame in incident.frames if frame.function in agreed) or (incident.line,)
+    lines = tuple(frame.line for frame in incident.frames if frame.stable_name in agreed) or (incident.line,)
     evidence = tuple(note if number else note._replace(lines=lines) for number, note in enumerate(notes))
     specificity = round(100 * (features.agreed + features.names_agree + features.words_agree))
     return Judged(level, specificity, evidence, alignment.rows()), chance

@@ -99,7 +99,7 @@ def _judge_messages(pattern: Pattern, incident: Incident) -> Judged | None:
             best = max(own, key=lambda message: literal_length(message.template))
             specificity += literal_length(best.template)
             evidence.append(_quote(best, "is in the log"))
-        elif pattern.stack and incident.kind == "backtrace" and not incident.message:
+        elif pattern.stack and incident.is_headless and not incident.message:
             level = RELATED
             evidence.append(Evidence("the paste lacks the headline that would confirm it", None))
         else:

@@ -20,10 +20,10 @@ def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: S
     wanted = {bare(function) for function in pattern.stack}
     counted = [frame for frame in incident.frames[:_MAX_FRAMES] if frame.reliable or signature.guessed]
     ours = [
-        frame.function
+        frame.stable_name
         for frame in counted
-        if frame.function in signature.functions
-        or (bare(frame.function) in wanted and not is_informative(frame.function))
+        if frame.stable_name in signature.functions
+        or (bare(frame.stable_name) in wanted and not is_informative(frame.stable_name))
     ]
     alignment = align(ours, pattern.stack)
     if not alignment.pairs:
@@ -40,7 +40,7 @@ def judge_stack(pattern: Pattern, is_bug: bool, incident: Incident, signature: S
     if level == RELATED and not (is_bug and _is_a_lead(alignment)):
         return None
     agreed = {ours for ours, _ in alignment.pairs}
-    lines = tuple(frame.line for frame in counted if frame.function in agreed)
+    lines = tuple(frame.line for frame in counted if frame.stable_name in agreed)
     count = f"all {total}" if shared == total else f"{shared} of {total}"
     text = (
         f"{count} distinctive frames agree, in order"

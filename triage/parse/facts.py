@@ -17,13 +17,14 @@ _RELEASES = (  # a word that the text must hold, and the pattern
     (" #", rf"\] (?P<release>{RELEASE}) #\d"),
 )
 _TASKS = (
-    (" blocked ", r"task (?P<task>\S.{0,40}?):(?P<pid>\d{1,10}) blocked"),
+    (" blocked ", r"task (?P<task>\S(?:(?! task ).){0,40}?):(?P<pid>\d{1,10}) blocked"),
     ("stuck for", r"s! \[(?P<task>.{1,40}?):(?P<pid>\d{1,10})\]"),
+    ("ainted", r"ID: (?P<pid>\d{1,10}) Comm: (?P<task>\S.{0,14}?) (?:Kdump: |Not tainted|Tainted)"),
     ("omm: ", r"[Ii][Dd]: (?P<pid>\d{1,10}),? [Cc]omm: (?P<task>\S{1,40})"),
     ("COMMAND", r'PID: (?P<pid>\d{1,10}) TASK: .{1,40}?COMMAND: "(?P<task>[^"]{1,40})"'),
-    (" state:", r"task:(?P<task>\S.{0,30}?) state:.{1,60}? pid: ?(?P<pid>\d{1,10})"),
-    ("oom-killer", r"(?P<task>\S{1,40}) invoked oom-killer"),
-    ("allocation failure", r"(?P<task>\S{1,40}): page allocation failure"),
+    (" state:", r"(?<!stack dump: )task:(?P<task>\S.{0,30}?) state:.{1,60}? pid: ?(?P<pid>\d{1,10})"),
+    ("oom-killer", r"(?P<task>^\S.{0,14}|\S{1,40}) invoked oom-killer"),
+    ("allocation failure", r"(?P<task>^\S.{0,14}|\S{1,40}): page allocation failure"),
     (" D ", r"(?<!\S)(?P<task>\S{1,40}) D (?:[0-9a-f]{8,16} )?\d{1,6} (?P<pid>\d{1,10}) \d+ 0x"),
 )
 _WAITED = r"(?:for more than|stuck for|inactive for) (\d{1,10})"
@@ -51,7 +52,9 @@ def find_facts(
         facts["taint"] = "".join(filter(str.isupper, taint[1]))
     if kind in ("hung-task", "soft-lockup") and (waited := regex(_WAITED).search(flat)):
         facts["waited_seconds"] = int(waited[1])
-    if kind in ("backtrace", "rcu-stall") and (state := regex(r" state:([A-Z])").search(flat)):
+    if kind in ("backtrace", "rcu-stall") and (
+        state := regex(r"(?<!stack dump: )task:.{1,31}? state:([A-Z])").search(flat)
+    ):
         facts["state"] = state[1]
     if kind == "oops":
         facts |= _address_facts(groups, flat)

@@ -1,11 +1,14 @@
 """Finds stack frames in every syntax, and skips mere mentions of a symbol."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from triage.model import Frame
+from triage.parse.symbols import function_name
 from triage.read.passages import Passage
 from triage.read.regex import regex
 
@@ -13,6 +16,7 @@ _NAME = r"(?<![\w.$])([\w.$]{1,200}+)"
 _MODULE = r"(?: ?\[([A-Za-z0-9_-]{1,56})(?: [0-9a-f]{8,40})?\])?"
 _SOURCE = r"[\w./+-]{1,200}\.(?:[chS]|rs):(?:\d+(?::\d+)?|\?)"
 _OFFSET = r"\+ ?0x[0-9a-f]{1,8}(?:/0x[0-9a-f]{1,8})?" + _MODULE
+_RUN = rf"(?: ?(?:\[<\w{{1,16}}>\] )?(?:\? )?(?!ret_from|entry_|system_call)[\w.$]{{0,511}}+{_OFFSET})*+"
 _DECODED = _NAME + rf" \((?:{_SOURCE}|\?\?:\?)(?: (?:{_SOURCE}|\(discriminator \d+\))){{0,40}}\)"
 _INLINED = _NAME + rf" {_SOURCE} \[inline\]"
 _CRASH_STACK = r"\[ ?[0-9a-f]{4,16}\] (?:\[[0-9a-f]{8,16}\] )?"
@@ -27,15 +31,19 @@ _CRASH_SITE = r"\[(?:exception (?:RIP|EIP)|PC|NIP +): ([\w.$]{1,200})\+\d+\]"
 _UNRESOLVED = r"\[<[0-9a-f]{8,16}>\] (?:\? )?(?:0x[0-9a-f]{6,16}|(?=\[<))"
 
 _ADDRESSES = r"(?:[ (]?(?:\[<?[0-9a-f(ptrval)_]{1,18}>?\]|[0-9a-f]{16}\b)){0,3}"
-_SITE_LEAD = r"(?:\b[RE]?IP ?:?(?: (?:00[16]0|e030):)?|\b(?:EIP|PC) is at|\b(?:e?pc) ?:|\bNIP:?|PSW ?:)"
+_SITE_LEAD = (
+    r"(?:\b[RE]?IP ?:?(?: (?:00[16]0|e030):)?|\b(?:EIP|PC) is at|\b(?:e?pc) ?:|\bNIP:?|PSW ?:"
+    r"|--- (?:interrupt|Exception): \w{1,4} at)"
+)
 _MENTION_LEAD = (
     r"(?:\b(?:at|in|is|by|to|for|from|LR|lr|ra|calling|initcall|caller|func|function|callback|handler|hint|"
     r"GPRS|created|ip|PSW|wchan)(?: ?:)?|[=,]|\bat \S+\.[chS]:\d+|\):)"
 )
-_CLONE = r"\.(?:isra|part|constprop|cold|clone|lto_priv|llvm|localalias|cfi|cfi_jt|\d+)\b.*"
 _MENTION_TAILS = ("()", ", CPU#", " returned", " @ ", " took ", ") [0x")  # the last is glibc's backtrace()
 _LEAD_REACH = 72
-_NAME_REACH = 200
+_NAME_REACH = 520  # Rust's symbols have up to 511 characters
+_RUN_CHECKED_EVERY = 1024  # symbols
+_LONGEST_RUN = 64 << 10  # characters of frames with no other line between; the rest of the run is skipped
 
 FRAME, SITE, FIRST = range(3)
 _new = tuple.__new__  # a third of the time of calling a NamedTuple, in the parser's hottest loop
@@ -47,11 +55,6 @@ class Symbol(NamedTuple):
     role: int  # a plain FRAME, the SITE of a fault or interrupt, or the FIRST of a numbered stack
     frame: Frame
     certain: bool  # its own syntax shows that it is a frame
-
-
-def function_name(symbol: str) -> str:
-    """Strips compiler suffixes, and the leading dot of big-endian powerpc."""
-    return regex(_CLONE).sub("", symbol).lstrip(".") if "." in symbol else symbol
 
 
 def find_symbols(passage: Passage) -> list[Symbol]:
@@ -71,11 +74,21 @@ def count_unresolved(text: str) -> int:
     return len(regex(_UNRESOLVED + r"|(?<!\S)0xffff[0-9a-f]{12}(?!\S)").findall(text))
 
 
+def _offsets(flat: str) -> Iterator[re.Match[str]]:
+    """Finds each `+0x10/0x80`, but not all through a run of frames that is deeper than any kernel's stack."""
+    position = 0
+    while batch := list(islice(regex(_OFFSET).finditer(flat, position), _RUN_CHECKED_EVERY)):
+        yield from batch
+        position = batch[-1].end()
+        run = regex(_RUN).match(flat, position) if len(batch) == _RUN_CHECKED_EVERY else None
+        position = run.end() if run and run.end() - position > _LONGEST_RUN else position
+
+
 def _offset_symbols(passage: Passage) -> list[Symbol]:
     flat, starts, numbers = passage.flat, passage.starts, passage.numbers
     symbols: list[Symbol] = []
     last_end, last_name = 0, ""
-    for found in regex(_OFFSET).finditer(flat):
+    for found in _offsets(flat):
         plus, end = found.span()
         before = flat[last_end if plus - last_end < _NAME_REACH else plus - _NAME_REACH : plus]
         last_end = end
@@ -109,7 +122,7 @@ class _ParsedSymbol(NamedTuple):
 
 @lru_cache(maxsize=8192)  # in a storm, the same frames come again and again
 def _read_symbol(before: str, offset: str, after: str) -> _ParsedSymbol | None:
-    backwards = regex(r" ?([\w.$]{1,200})").match(before[::-1])
+    backwards = regex(r" ?([\w.$]{1,511})").match(before[::-1])
     name = function_name(backwards[1][::-1]) if backwards else ""
     if not backwards or not name or name[0].isdigit() or after.startswith(_MENTION_TAILS):
         return None
@@ -136,7 +149,7 @@ def _read_lead(lead: str) -> tuple[int | None, bool, bool, str | None]:
     if words.endswith("from") and not words.endswith("called from"):
         callee = regex(r"([A-Za-z_][\w.]*)(?: \[[\w-]+\])?\)? from$").search(words)
         return FRAME, True, True, function_name(callee[1]) if callee else ""
-    if regex(_SITE_LEAD + "$").search(words[-24:]):
+    if regex(_SITE_LEAD + "$").search(words[-28:]):
         return SITE, True, True, None
     if regex(_MENTION_LEAD + "$").search(words):
         return None, False, False, None

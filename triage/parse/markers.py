@@ -15,6 +15,9 @@ TASK = "task"  # says whose stack follows
 OTHER_CPU = "other-cpu"  # the stack that follows belongs to the report before it
 HEADING = "heading"
 ASIDE = "aside"  # the frames that follow are history, not the failing stack
+OWNER = "owner"  # names the holder of the lock that the task before it waits for
+GROUP_KILL = "group-kill"  # the victims that follow belong to the same OOM kill
+HELPER = "helper"  # the task and stack that follow are RCU's own thread's, not the stalled CPU's
 CUT = "cut"
 END = "end"
 BOOT = "boot"
@@ -36,7 +39,11 @@ STRUCTURE = (
     Marker(TASK, "", "/stack", r"/proc/\d+/(?:task/\d+/)?stack"),
     Marker(OTHER_CPU, "", "backtrace for", r"NMI backtrace for cpu \d+(?!\d| skipped)"),
     Marker(OTHER_CPU, "", "Task dump", r"Task dump for CPU"),
-    Marker(OTHER_CPU, "", "stack dump:", r"kthread stack dump:"),
+    Marker(OTHER_CPU, "", ": stopping", r"CPU\d+: stopping"),
+    Marker(OTHER_CPU, "", "became unstuck", r"became unstuck"),
+    Marker(HELPER, "", "stack dump:", r"kthread stack dump:"),
+    Marker(OWNER, "", " likely ", r"blocked on an? (?P<lock>[\w-]{1,20}) likely (?:owned|last held) by task (?P<owner>\S.{0,40}?):(?P<owner_pid>\d{1,10})(?![\d:-])"),
+    Marker(GROUP_KILL, "", "oom.group", r"due to memory\.oom\.group set"),
     Marker(OTHER_CPU, "", "last ran:", r"kthread last ran:"),
     Marker(HEADING, "", "all Trace", r"all Trace(?: TBD)?:"),  # a paste may lose its first column
     Marker(HEADING, "", "Call trace", r"Call trace:"),

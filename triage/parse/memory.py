@@ -64,11 +64,15 @@ def _shares(facts: dict[str, Any]) -> dict[str, int]:
 
 
 def _victim(flat: str) -> dict[str, Any]:
-    pattern = r"[Kk]ill(?:ed)? process (\d{1,10}),? (?:UID \d+, )?\((.{1,40}?)\)(?=[ ,]|$)"
+    pattern = r"[Kk]ill(ed)? process (\d{1,10}),? (?:UID \d+, )?\((.{1,40}?)\)(?=[ ,]|$)"
     kills = regex(pattern).findall(flat) if " process " in flat else []
     if not kills:
         return {}
-    facts: dict[str, Any] = {"victim": kills[-1][1], "victim_pid": int(kills[-1][0])}
+    # Older kernels name their choice and then kill one of its children. In a group, the first was chosen.
+    killed = [kill for kill in kills if kill[0]] or kills
+    facts: dict[str, Any] = {"victim": killed[0][2], "victim_pid": int(killed[0][1])}
+    if others := [name for _, pid, name in killed if pid != killed[0][1]]:
+        facts["also_killed"] = list(dict.fromkeys(others))[:_LARGEST_SHOWN]
     if sizes := regex(r"(?:anon|file|shmem)-rss:(\d{1,15})kB").findall(flat):
         facts["victim_rss_mb"] = sum(map(int, sizes[:3])) // 1024
     return facts

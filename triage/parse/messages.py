@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from triage.model import Incident, TemplateHit
+from triage.parse.context import lines_around
 from triage.parse.names import find_names
 from triage.parse.spans import Span
 from triage.parse.words import looks_like_kernel, sounds_troubled
@@ -69,4 +70,5 @@ def message_incident(passage: Passage, start: int, matched: Sequence[Matched] = 
     return Incident(
         "message", text, passage.line(start), passage.numbers[last], text, passage.stamp(start),
         names=find_names("message", (), text, {}), message=text, hits=messages,
+        context=lines_around(passage, passage.index(start)),
     )  # fmt: skip

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from triage.parse.frames import function_name
+from triage.parse.symbols import function_name
 from triage.read.regex import regex
 
 # A word that the text must hold, and a pattern whose groups are names.
@@ -66,7 +66,7 @@ def _normalize(role: str, value: str) -> str:
 
 def _expression(text: str) -> str:
     """Normalizes `VERIFY0(f())`, `VERIFY3(0 == f())` and `ASSERTION( (f() == 0) )` to the same expression."""
-    text = text.replace(" ", "")
+    text = regex(r",(==|!=|<=|>=|<|>),").sub(r"\1", text.replace(" ", "")).replace("((void*)0)", "NULL")
     while text.startswith("(") and _closes_at_end(text):
         text = text[1:-1]
     return text.removeprefix("0==").removesuffix("==0") if "(" in text else text

@@ -35,13 +35,15 @@ _ENDS_IN_PANIC = {  # the start of a panic's reason, and the kinds of report tha
     r"Fatal exception|Oops|BRK handler": ("oops", "bug", "assertion", "backtrace"),
     r"Attempted to kill|Aiee": ("oops", "bug", "assertion"),
     r"Asynchronous SError": ("panic",),
-    r"LBUG|VERIFY": ("assertion", "backtrace"),
+    r"LBUG|VERIFY|ASSERT": ("assertion", "backtrace"),
     r"(?:\w+: )?panic_on_warn": ("warning", "bug"),
     r"softlockup": ("soft-lockup",),
     r"Hard LOCKUP": ("hard-lockup",),
     r"RCU Stall": ("rcu-stall",),
     r"Out of memory|System is deadlocked": ("oom",),
 }
+_TRAPS = ("oops", "bug", "warning")
+_AT_ONCE = 0.1  # seconds
 _SHOWS_OTHER_CPUS = ("rcu-stall", "soft-lockup", "hard-lockup", "hung-task", "panic")
 
 
@@ -75,6 +77,10 @@ class Draft:
         self.panicked = False
         self.ended = False
         self.expects_stack = True
+        self.repeats_site = False  # after its stack, as only a task that dies does
+        self.group_kill = False
+        self.owner: Found | None = None
+        self.mixed = False  # another CPU's report was printed at the same time
 
     def has_stack(self) -> bool:
         """Returns whether the failing stack was seen. Lockdep and the slab debugger print others first."""
@@ -82,7 +88,9 @@ class Draft:
         return any(s.frames and not s.aside and (s.headed or not needs_heading) for s in self.stacks)
 
     def main_stack(self) -> Stack | None:
-        stacks = [stack for stack in self.stacks if stack.frames and not stack.aside]
+        # A leak has no stack but the one that allocated it.
+        leak = any("unreferenced object" in found.match[0] for found in self.headlines)
+        stacks = [stack for stack in self.stacks if stack.frames and (leak or not stack.aside)]
         stacks = [stack for stack in stacks if stack.headed] or stacks
         if self.kind == "rcu-stall":  # the CPU that noticed may come first
             stacks = [s for s in stacks if any(is_informative(f.function) for f in s.frames)] or stacks
@@ -99,6 +107,18 @@ def gather(passage: Passage, tokens: Iterable[Found | Symbol]) -> list[Draft]:
     return gatherer.drafts
 
 
+def only_logs(draft: Draft) -> bool:
+    """Returns whether the report is one of DRBD's assertions, after which the code carries on."""
+    return bool(draft.headlines) and draft.headlines[0].marker.anchor in ("FAILED in", "ASSERT( ")
+
+
+def _is_other_cpu(draft: Draft, task: Found) -> bool:
+    """Returns whether a trap's report names a second CPU before it has printed its stack."""
+    if draft.kind not in _TRAPS or not draft.task or draft.stacks or draft.task.marker is not task.marker:
+        return False
+    return task.match[0].startswith("CPU") and task.match[0].split()[1] != draft.task.match[0].split()[1]
+
+
 class _Gatherer:
     def __init__(self, passage: Passage) -> None:
         self.passage = passage
@@ -107,6 +127,7 @@ class _Gatherer:
         self.draft: Draft | None = None
         self.stack: Stack | None = None
         self.cut = -_CUT_TO_HEADLINE - 1
+        self.in_helper = False
 
     def _open(self, kind: str, start: int) -> Draft:
         self.draft = draft = Draft(kind, start)
@@ -132,6 +153,15 @@ class _Gatherer:
 
     def add_marker(self, found: Found) -> None:
         role, draft = found.marker.role, self.draft
+        if (
+            self.in_helper
+            and self.stack
+            and not self.stack.frames
+            and role in (markers.HEADING, markers.TASK)
+        ):
+            self.stack.end = found.end
+            return
+        self.in_helper = role == markers.HELPER
         if role == markers.HEADING:
             if self.stack and self.stack.headed and not self.stack.frames and draft and not draft.ended:
                 self.stack.end = draft.end = found.end  # `stack backtrace:` and then `Call Trace:`
@@ -155,11 +185,18 @@ class _Gatherer:
             draft = self._awaiting_stack(found.start)
             if not draft or self._names_another_task(draft, found):
                 draft = self._open("backtrace", found.start)
+            draft.mixed |= _is_other_cpu(draft, found)
             draft.task, draft.end = draft.task or found, found.end
-        elif role == markers.OTHER_CPU and draft and draft.kind in _SHOWS_OTHER_CPUS:
+        elif role == markers.OTHER_CPU and draft and (draft.kind in _SHOWS_OTHER_CPUS or draft.panicked):
             draft.expects_stack = found.start - draft.end <= _HEADLINE_TO_STACK
-        elif role == markers.ASIDE:
+        elif role in (markers.ASIDE, markers.HELPER):
             self.stack = Stack(found.end, headed=False, aside=True)
+            if draft and found.start - draft.end <= _TASK_TO_STACK and not draft.has_stack():
+                draft.stacks.append(self.stack)
+        elif role == markers.OWNER and draft and found.start - draft.end <= _TASK_TO_STACK:
+            draft.owner, draft.end, draft.expects_stack = found, found.end, False
+        elif role == markers.GROUP_KILL and draft:
+            draft.group_kill = True
         elif role == markers.CUT:
             self.cut = found.end
         elif role in (markers.BOOT, markers.REBOOT) or found.marker.anchor == "\f":
@@ -178,23 +215,42 @@ class _Gatherer:
     def _add_headline(self, found: Found) -> None:
         draft, kind = self.draft, found.marker.kind
         if not draft or not self._continues(draft, found):
-            draft = self._open(kind, found.start)
+            earlier, draft = draft, self._open(kind, found.start)
+            if earlier and self._collide(earlier, draft):
+                earlier.mixed = draft.mixed = True
             draft.expects_stack = found.marker.role != markers.VICTIM
         elif found.marker.role == markers.PANIC:
             draft.expects_stack = not found.match[0].startswith("end")
             draft.ended = False
-        elif kind in ("hard-lockup", "oom") or draft.kind == "unsure":
+        elif kind in ("hard-lockup", "oom") or draft.kind == "unsure" or (draft.kind, kind) == ("panic", "assertion"):
             draft.kind = kind
         draft.panicked |= "not syncing" in found.match[0]
         draft.headlines.append(found)
         draft.end = found.end
+
+    def _collide(self, earlier: Draft, later: Draft) -> bool:
+        """Returns whether a trap's report begins while another's is still being printed."""
+        traps = earlier.kind in _TRAPS and later.kind in _TRAPS and earlier.task and not earlier.ended
+        then, now = self.passage.uptime(earlier.end - 1), self.passage.uptime(later.start)
+        at_once = then is not None and now is not None and abs(now - then) < _AT_ONCE
+        return bool(traps and at_once and not earlier.has_stack() and self._other_cpu_follows(earlier, later))
+
+    def _other_cpu_follows(self, earlier: Draft, later: Draft) -> bool:
+        cpu = regex(r"CPU: \d+ ").search(self.flat, later.start, later.start + _WITHIN_STACK)
+        return bool(cpu and earlier.task and not earlier.task.match[0].startswith(cpu[0]))
 
     def _continues(self, draft: Draft, found: Found) -> bool:
         role, distance = found.marker.role, found.start - draft.end
         repeated = any(earlier.marker is found.marker for earlier in draft.headlines)
         if self._paused(draft, found.start):
             return False
+        if found.marker.kind == "assertion" and distance < 2 and draft.panicked:  # it is the panic's reason
+            return True
+        if found.marker.kind == "warning" and "slub.c" in found.match[0] and draft.kind == "bug":
+            return not draft.has_stack() and distance <= _LOCKDEP_TO_STACK  # the slab debugger's own stack
         if role == markers.VICTIM:
+            if draft.group_kill and distance <= _CUT_TO_HEADLINE:
+                return True
             in_killer = any(f.function == "out_of_memory" for stack in draft.stacks for f in stack.frames)
             finished = any(earlier.marker.anchor == "Killed process" for earlier in draft.headlines)
             near = distance <= (_STACK_TO_VICTIM if draft.stacks or draft.task else _HEADLINE_TO_STACK)
@@ -206,12 +262,15 @@ class _Gatherer:
                 return True
             reason = self.flat[found.end : found.end + 60].lstrip()
             ends = (kinds for start, kinds in _ENDS_IN_PANIC.items() if regex(start).match(reason))
-            is_tail = draft.kind != "backtrace" or (draft.has_stack() and distance <= _CUT_TO_HEADLINE)
+            is_tail = draft.kind != "backtrace" or draft.repeats_site
+            is_tail = is_tail or (draft.has_stack() and distance <= _CUT_TO_HEADLINE)
             return not draft.panicked and is_tail and draft.kind in next(ends, ())
         if role != markers.SECOND or draft.kind not in _MAY_FOLLOW[found.marker.kind]:
             return False
         if found.marker.kind == "rcu-stall":
             return not repeated
+        if draft.kind == "assertion" != found.marker.kind and only_logs(draft):
+            return False
         if draft.headlines and self.flat.startswith(" on other CPUs", draft.headlines[-1].end):
             return not draft.has_stack()  # powerpc: the stuck CPU answers the one that noticed
         if "LBUG" in found.match[0] and draft.headlines and distance > _CUT_TO_HEADLINE * 2:
@@ -238,14 +297,16 @@ class _Gatherer:
             frame = frame._replace(interrupted=True)
         stack = stack or self._start_stack(symbol.start, headed=symbol.role == FIRST)
         stack.end = symbol.end
-        if stack.aside:
-            return
         last = stack.frames[-1] if stack.frames else None
         if last and last.interrupted and last.function == frame.function:
             stack.frames[-1] = last._replace(module=last.module or frame.module)  # crash(8) names it twice
         else:
             stack.frames.append(frame)
         stack.certain += symbol.certain
+        if stack.aside:
+            if self.draft and stack in self.draft.stacks[-1:]:
+                self.draft.end = symbol.end
+            return
         if frame.reliable:
             stack.finished = frame.function.startswith(("ret_from_fork", "entry_SYSCALL", "system_call_fast"))
         if draft := self.draft:
@@ -261,14 +322,23 @@ class _Gatherer:
             return False
         if symbol.role == SITE:  # an oops repeats its site after `Code:`
             between = self.flat[stack.end : symbol.start]
-            return gap <= _WITHIN_BARE_STACK and "Code:" not in between
+            again = bool(stack.frames) and stack.frames[-1].interrupted  # powerpc, after its registers
+            reach = _WITHIN_STACK if again or "--- interrupt: " in between[:40] else _WITHIN_BARE_STACK
+            return gap <= reach and "Code:" not in between
+        if stack.frames and "Exception stack" in self.flat[stack.end : stack.end + 40]:  # arm's registers
+            return gap <= _WITHIN_STACK and role_of(stack.frames[-1].function) != "entry"
         long_gap_ok = (stack.headed or (stack.frames and stack.frames[-1].interrupted)) and not stack.aside
         return gap <= (_WITHIN_STACK if long_gap_ok else _WITHIN_BARE_STACK)
 
     def _add_site(self, symbol: Symbol) -> None:
         draft = self.draft
         if draft and not draft.expects_stack and symbol.start - draft.end <= _TASK_TO_STACK:
-            if draft.site and draft.site.function == symbol.frame.function:
+            closing = self.flat[draft.end : symbol.start]
+            is_last_word = len(closing) < 24 if draft.ended else "Code:" in closing and len(closing) < 400
+            if is_last_word and draft.has_stack() and draft.kind in ("backtrace", "oops", "bug"):
+                draft.site, draft.repeats_site = draft.site or symbol.frame, True
+                draft.end = symbol.end
+            if draft.repeats_site or (draft.site and draft.site.function == symbol.frame.function):
                 return
             draft = None
         draft = (draft and self._awaiting_stack(symbol.start)) or self._open("backtrace", symbol.start)

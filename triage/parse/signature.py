@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from triage.model import Frame, Incident, Signature
+from triage.parse.headless import kind_by_frames
 from triage.parse.roles import ORDINARY, is_informative, role_of
 from triage.parse.words import message_words
 from triage.read.regex import regex
@@ -13,26 +14,15 @@ try:  # hashlib takes 5 ms to load OpenSSL, which this does not need
 except ImportError:
     from hashlib import blake2b
 
-FINGERPRINT_VERSION = 1
+FINGERPRINT_VERSION = 2
 LOCKUPS = ("soft-lockup", "hard-lockup", "rcu-stall")
 _MAX_FUNCTIONS = 24
-_KIND_BY_FUNCTION = (  # a function that a kind of report runs through
-    ("assertion", ("lbug_with_loc", "spl_panic", "spl_debug_bug", "vcmn_err", "assfail", "assertfail")),
-    ("oom", ("out_of_memory", "oom_kill_process", "dump_header")),
-    ("alloc-failure", ("warn_alloc", "warn_alloc_failed")),
-    ("warning", ("__warn", "warn_slowpath", "warn_slowpath_common", "ubsan_epilogue")),
-    ("bug", ("do_invalid_op", "invalid_op", "exc_invalid_op", "__schedule_bug")),
-    ("oops", ("no_context", "page_fault_oops", "die_kernel_fault", "do_general_protection", "die_addr")),
-    ("soft-lockup", ("watchdog_timer_fn",)),
-    ("hard-lockup", ("watchdog_overflow_callback",)),
-    ("rcu-stall", ("rcu_dump_cpu_stacks", "rcu_check_callbacks", "rcu_sched_clock_irq")),
-)
 
 
 def sign(incident: Incident) -> Signature:
-    stack = tuple((f.function, f.reliable and not f.at_entry, f.interrupted) for f in incident.frames)
+    stack = tuple((f.stable_name, f.reliable and not f.at_entry, f.interrupted) for f in incident.frames)
     functions, guessed, whole, inferred_kind = _read_stack(incident.kind, stack)
-    has_top = incident.kind != "backtrace" or regex(r"Trace|trace:|#0 |/stack|\[<0>\]").search(incident.text)
+    has_top = not incident.is_headless or regex(r"Trace|trace:|#0 |/stack|\[<0>\]").search(incident.text)
     return Signature(
         kind=incident.kind,
         functions=functions,
@@ -55,14 +45,16 @@ def _read_stack(
     whole = any(role_of(frame.function) == "entry" for frame in trusted[-4:]) or _starts_in_interrupt(trusted)
     functions = _informative(kind, _below_reporter(kind, trusted))
     guessed = not whole and len(functions) <= 1 and len(frames) - len(trusted) >= max(2, len(trusted))
-    if guessed:
+    if guessed and kind == "oom" and len(trusted) > 2:  # an OOM's own frames are all plumbing
+        guessed = False
+    elif guessed:
         functions = _informative(kind, _below_reporter(kind, frames))
     elif kind == "warning" and functions and functions[0] in functions[1:]:
         # Frames above the WARN's own are stale.
         functions = functions[functions.index(functions[0], 1) :]
     if (
         not functions
-        and kind == "oops"
+        and kind in ("oops", "bug", "warning")
         and trusted
         and role_of(trusted[0].function) not in ("report", "trap", "interrupt")
     ):
@@ -84,6 +76,8 @@ def _below_reporter(kind: str, frames: list[Frame]) -> list[Frame]:
         for number in range(roles.index("watchdog"), len(frames)):
             if frames[number].interrupted or roles[number] == "interrupt":
                 return frames[number + (not frames[number].interrupted) :]
+        if not frames[0].reliable and "timer" in roles:  # the paste ends before the stuck code
+            return []
     for number, frame in enumerate(frames[1:], 1):
         if frame.interrupted and roles[number - 1] == "trap" and roles[0] == "report":
             return frames[number:]
@@ -102,21 +96,15 @@ def _informative(kind: str, frames: Sequence[Frame]) -> tuple[str, ...]:
 
 
 def _infer_kind(kind: str, frames: Sequence[Frame]) -> str:
-    if kind not in ("backtrace", "panic"):
-        return kind
-    present = {frame.function for frame in frames}
-    for inferred_kind, typical_functions in _KIND_BY_FUNCTION:
-        if present.intersection(typical_functions):
-            return inferred_kind
     if kind == "backtrace" and frames and role_of(frames[0].function) == "waiting":
         return "hung-task"
-    return kind
+    return (kind == "panic" and kind_by_frames(frames)) or kind
 
 
 def fingerprint_of(incident: Incident, signature: Signature) -> str:
     text = signature.text
     if not signature.functions:  # only generic frames are left to tell stacks apart
-        text += "".join(f" < {frame.function}" for frame in incident.frames if frame.reliable)
+        text += "".join(f" < {frame.stable_name}" for frame in incident.frames if frame.reliable)
     digest = blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()
     return f"{FINGERPRINT_VERSION}:{digest}"
 

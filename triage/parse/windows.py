@@ -32,7 +32,7 @@ _SAMPLES = 8
 _SAMPLE_BYTES = 1_500
 _SIGNS = {b"+0x": _FRAME, b" at ffff": _FRAME, b" at c0": _FRAME, b".c:": _FRAME, b"Mem-Info": _MEMORY_REPORT,
           b"total_vm": _MEMORY_REPORT}  # fmt: skip
-_INSIDE_A_REPORT = (markers.ASIDE, markers.END, markers.OTHER_CPU, markers.CUT)
+_INSIDE_A_REPORT = (markers.ASIDE, markers.END, markers.OTHER_CPU, markers.CUT, markers.HELPER)
 
 
 class _Search(NamedTuple):
@@ -63,7 +63,11 @@ class WindowFinder:
     def windows(self, block: Block, narrow: bool) -> Iterator[tuple[int, str]]:
         """Yields disjoint stretches of whole lines in order, each with the number of its first line."""
         data, line, counted = block.data, block.first_line, 0
-        spans = [(0, len(data))] if narrow and _is_storm(data) else sorted(self._spans(data, narrow))
+        spans = (
+            [(0, len(data))]
+            if len(data) > WHOLE_BYTES and _is_storm(data)
+            else sorted(self._spans(data, narrow))
+        )
         for start, end in _whole_lines(data, spans):
             line = block.line_at(start, (counted, line))
             counted = start

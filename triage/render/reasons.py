@@ -75,7 +75,7 @@ def ignored_rows(finding: Finding) -> Iterator[Row]:
     left_out = {
         f.function: reason(f.function, f.reliable)
         for f in finding.incident.frames
-        if f.function not in counted
+        if f.stable_name not in counted
     }
     for why_not, functions in groupby(sorted(left_out, key=left_out.__getitem__), left_out.__getitem__):
         yield Row("Ignored", f"{why_not}: {', '.join(functions)}")
