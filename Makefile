@@ -3,7 +3,7 @@ PYTHON ?= python3
 unexport PYTHONDONTWRITEBYTECODE  # compiling the source at each start would triple a paste's time
 BIN := .venv/bin
 
-.PHONY: demo test scores lint docs bench
+.PHONY: demo test scores lint docs catalogue bench
 
 demo: .venv/.installed
 	$(BIN)/triage paste < examples/hung-task.txt
@@ -11,7 +11,7 @@ demo: .venv/.installed
 test: .venv/.developer
 	$(BIN)/pytest -q -n auto -m "not scores"
 
-# These two need the labelled logs and tools in ../shared.
+# This alone needs the labelled logs and the scorer in ../shared.
 scores: .venv/.developer
 	$(BIN)/pytest -q -m scores
 
@@ -26,6 +26,9 @@ lint: .venv/.developer
 
 docs: .venv/.installed
 	$(BIN)/python -m tools.docs
+
+catalogue: .venv/.installed
+	$(BIN)/python -m tools.docs catalogue
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -2,14 +2,14 @@ import re
 
 import pytest
 
-from tools.docs import ROOT, pages
+from tools.docs import ROOT, catalogue, command_reference
 
 MANUAL = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 
 
-def test_the_catalogue_is_current():
-    page = ROOT / "docs/catalogue.md"
-    assert page.read_text() == pages()[page], "run `make docs`"
+def test_the_catalogue_links_to_every_entry():
+    links = {ROOT / link for link in re.findall(r"\]\(\.\./(corpus/[^)]+)\)", catalogue())}
+    assert links == set(ROOT.glob("corpus/*/*.toml"))
 
 
 def test_every_command_and_option_is_in_the_reference():
@@ -20,7 +20,7 @@ def test_every_command_and_option_is_in_the_reference():
         parts = (part.partition("\n") for part in text.split("\n## ")[1:])
         return {command: set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", body)) for command, _, body in parts}
 
-    assert names(page.read_text()) == names(pages()[page]), "run `make docs`"
+    assert names(page.read_text()) == names(command_reference()), "run `make docs`"
 
 
 @pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)

@@ -1,5 +1,6 @@
-"""Writes the generated pages: `python -m tools.docs`. A test fails when they are out of date."""
+"""Writes docs/commands.md, or with the argument `catalogue`, a list of the corpus in build/."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ def _catalogue() -> Iterator[str]:
         for folder in sorted((ROOT / "corpus").iterdir())
         if folder.is_dir()
     }
-    yield f"{_NOTICE}\n# Catalogue\n"
-    yield "Every entry of the corpus. [The corpus](corpus.md) says how they were written and checked.\n"
+    yield "# Catalogue\n"
+    yield "Every shipped entry. [The corpus](../docs/corpus.md) says how they were written and checked.\n"
     yield "| Area | Entries | Bugs with a fix commit or release |\n|---|--:|--:|"
     for area, entries in {**areas, "all": [entry for same in areas.values() for entry in same]}.items():
         fixed = sum(entry.type == "bug" and bool(entry.fixes) for entry in entries)
@@ -45,11 +46,23 @@ def _commands() -> Iterator[str]:
     yield from _help(typer.main.get_command(app), None, "triage")
 
 
-def pages() -> dict[Path, str]:
-    made = {"catalogue.md": _catalogue(), "commands.md": _commands()}
-    return {ROOT / "docs" / name: "\n".join(lines).rstrip() + "\n" for name, lines in made.items()}
+def _page(lines: Iterator[str]) -> str:
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def command_reference() -> str:
+    return _page(_commands())
+
+
+def catalogue() -> str:
+    return _page(_catalogue())
 
 
 if __name__ == "__main__":
-    for page, text in pages().items():
-        page.write_text(text, encoding="utf-8")
+    if sys.argv[1:] == ["catalogue"]:
+        (ROOT / "build").mkdir(exist_ok=True)
+        (ROOT / "build/catalogue.md").write_text(catalogue(), encoding="utf-8")
+    elif sys.argv[1:]:
+        sys.exit("usage: python -m tools.docs [catalogue]")
+    else:
+        (ROOT / "docs/commands.md").write_text(command_reference(), encoding="utf-8")

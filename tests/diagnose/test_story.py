@@ -48,8 +48,8 @@ def test_nothing_is_the_fallout_of_another_boot_or_host():
     assert [(f.boot, f.fallout_of) for f in result.findings] == [(0, None), (1, None)]
     on = "Feb  4 15:40:27 {} kernel: ".format
     assert told(stamped(oops("a"), prefix=on("n1")) + stamped(hung("b"), 300, on("n2"))) == [
-        ("b", None),
         ("a", None),
+        ("b", None),
     ]
 
 

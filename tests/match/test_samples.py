@@ -103,10 +103,10 @@ def test_the_rules_version_changes_whenever_the_index_would():
     items = [
         (item.data, sorted(item.terms), item.leading) for entry in entries for item in index_items(entry)
     ]
-    assert (RULES, zlib.crc32(json.dumps(items).encode())) == ("3", 3471302844), (
+    assert (RULES, zlib.crc32(json.dumps(items).encode())) == ("4", 3471302844), (
         "raise RULES, then record the new sum"
     )
 
 
 def test_fingerprints_of_this_version_never_change():
-    assert only(OOPS).fingerprint == "1:4b4acfaca13c7057"
+    assert only(OOPS).fingerprint == "2:4b4acfaca13c7057"

@@ -31,7 +31,22 @@ def with_fallout(findings: Sequence[Finding], first: int = 0) -> list[Finding]:
         while root is not None and marked[root].fallout_of is not None:
             root = marked[root].fallout_of
             marked[number] = replace(finding, fallout_of=root)
+        if root is not None and finding.incident.is_crash:
+            marked[root] = _with_consequence(marked[root], finding)
     return marked
+
+
+def _with_consequence(cause: Finding, crash: Finding) -> Finding:
+    """Adds the crash to its cause's explanation, whose own advice may be that no reboot is needed."""
+    fatal = "panicked" in crash.incident.facts
+    if "panicked" in cause.incident.facts or (cause.incident.is_crash and not fatal):
+        return cause
+    then = (
+        "Then",
+        "The kernel panicked: the whole machine stopped." if fatal else f"A task crashed: {crash.title}.",
+    )
+    details = tuple(dict.fromkeys((*cause.explanation.details, then)))
+    return replace(cause, explanation=cause.explanation._replace(details=details, now=crash.explanation.now))
 
 
 def with_holders(findings: Sequence[Finding]) -> list[Finding]:

@@ -33,11 +33,11 @@ def without_quotes(keyed: list[_Keyed]) -> list[_Keyed]:
 
 def _without_dumps(kept: dict[int, _Keyed]) -> dict[int, _Keyed]:
     """Joins crash(8)'s backtrace of the task that crashed to the log's own report of it."""
-    dumps = [n for n, (_, found) in kept.items() if "headless" in found.facts and found.is_crash]
+    dumps = [n for n, (_, found) in kept.items() if found.is_crash and _is_dump(found)]
     for number in dumps[:_MOST_REPORTS]:
         dump = kept[number][1]
         for other, (key, report) in kept.items():
-            if report.is_crash and not report.is_headless and _is_same_crash(report, dump):
+            if report.is_crash and not _is_dump(report) and _is_same_crash(report, dump):
                 if len(dump.frames) > len(report.frames) <= 1:  # the report was cut before its stack
                     report = report._replace(frames=dump.frames)
                 panicked = {"panicked": True} if "panicked" in dump.facts else {}
@@ -45,6 +45,11 @@ def _without_dumps(kept: dict[int, _Keyed]) -> dict[int, _Keyed]:
                 del kept[number]
                 break
     return kept
+
+
+def _is_dump(incident: Incident) -> bool:
+    """crash(8) prints the report's headline again, in quotes, or no headline at all."""
+    return incident.is_headless or 'PANIC: "' in incident.headline
 
 
 def _is_same_crash(report: Incident, dump: Incident) -> bool:

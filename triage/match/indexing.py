@@ -105,4 +105,7 @@ def pattern_terms(incident: Incident, signature: Signature) -> set[str]:
     terms = {f"=f:{bare(frame.stable_name)}" for frame in frames} | {
         f"=t:{m.template}" for m in incident.hits
     }
-    return terms | {f"=k:{signature.kind}", f"=k:{signature.inferred_kind}"}
+    return terms | {
+        f"=k:{'backtrace' if incident.is_headless else signature.kind}",
+        f"=k:{signature.inferred_kind}",
+    }

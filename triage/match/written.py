@@ -30,7 +30,8 @@ _FACT_SCORE = 24  # in characters of template text, to rank patterns that all ho
 
 
 def judge_pattern(pattern: Pattern, is_bug: bool, incident: Incident, signature: Signature) -> Judged | None:
-    if not _kind_fits(pattern, signature) or _is_excluded(pattern, incident):
+    printed = signature._replace(kind="backtrace") if incident.is_headless else signature
+    if not _kind_fits(pattern, printed) or _is_excluded(pattern, incident):
         return None
     parts = [
         _judge_messages(pattern, incident),

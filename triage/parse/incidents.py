@@ -39,7 +39,9 @@ def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], l
     flat = passage.flat[start:end]
     groups = [found.match.groupdict() for found in draft.headlines]
     # With no stack, the next few lines may still name a function: in a register, or beside a lock.
-    registers = flat if draft.has_stack() else passage.flat[start : max(min(end + _REGISTERS, limits[1]), end)]
+    registers = (
+        flat if draft.has_stack() else passage.flat[start : max(min(end + _REGISTERS, limits[1]), end)]
+    )
     frames = frames_of(draft, groups, registers, passage.line(draft.start))
     unresolved = 0 if len(frames) > _FEW_FRAMES else _unresolved(passage, draft, frames, end, limits[1])
     if not _is_report(draft, frames, unresolved):

@@ -222,7 +222,11 @@ class _Gatherer:
         elif found.marker.role == markers.PANIC:
             draft.expects_stack = not found.match[0].startswith("end")
             draft.ended = False
-        elif kind in ("hard-lockup", "oom") or draft.kind == "unsure" or (draft.kind, kind) == ("panic", "assertion"):
+        elif (
+            kind in ("hard-lockup", "oom")
+            or draft.kind == "unsure"
+            or (draft.kind, kind) == ("panic", "assertion")
+        ):
             draft.kind = kind
         draft.panicked |= "not syncing" in found.match[0]
         draft.headlines.append(found)

@@ -16,6 +16,7 @@ except ImportError:
 
 FINGERPRINT_VERSION = 2
 LOCKUPS = ("soft-lockup", "hard-lockup", "rcu-stall")
+_FAULTS = ("oops", "bug", "warning")
 _MAX_FUNCTIONS = 24
 
 
@@ -52,9 +53,11 @@ def _read_stack(
     elif kind == "warning" and functions and functions[0] in functions[1:]:
         # Frames above the WARN's own are stale.
         functions = functions[functions.index(functions[0], 1) :]
-    if (
+    if kind in _FAULTS and trusted and role_of(trusted[0].function) in ("timer", "dispatch") and not guessed:
+        functions = (trusted[0].function, *functions)  # these are plumbing only as callers
+    elif (
         not functions
-        and kind in ("oops", "bug", "warning")
+        and kind in _FAULTS
         and trusted
         and role_of(trusted[0].function) not in ("report", "trap", "interrupt")
     ):
@@ -88,7 +91,7 @@ def _informative(kind: str, frames: Sequence[Frame]) -> tuple[str, ...]:
     """Returns informative functions down to an interrupt entry. Only a stuck CPU's fault lies below it."""
     functions: list[str] = []
     for frame in frames:
-        if role_of(frame.function) == "interrupt" and (functions or kind in ("oops", "bug", "warning")):
+        if role_of(frame.function) == "interrupt" and (functions or kind in _FAULTS):
             break
         if is_informative(frame.function) and frame.function not in functions[-2:]:
             functions.append(frame.function)
