@@ -1,4 +1,4 @@
-"""`triage import git`, `jira`, `github` and `mbox`, added to the group."""
+"""`triage import git`, `jira`, `github`, `mbox` and `public-inbox`, added to the group."""
 
 import os
 from collections.abc import Iterator
@@ -153,6 +153,52 @@ def mbox(
 
     tickets = mbox_tickets(paths, _reader(attachments), warn)
     import_items(tickets, db=db, dry_run=dry_run, restore=restore, noun="threads")
+
+
+@app.command()
+def public_inbox(
+    repositories: Annotated[
+        list[Path], typer.Argument(metavar="REPO...", help="Clones of mailing lists' git archives.")
+    ],
+    changelog: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A Debian or RHEL kernel's changelog, for releases; repeatable."),
+    ] = None,
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", help="Where the mail is served, for links.")
+    ] = "",
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keeps what has been read. Default: beside the database."),
+    ] = None,
+    attachments: AttachmentsOption = True,
+    db: DbOption = None,
+    dry_run: DryRunOption = False,
+    restore: RestoreOption = False,
+) -> None:
+    """Import the fixes and reports that hold a trace from kernel mailing lists. Only new mail is read.
+
+    Example: triage import public-inbox linux-nfs.git --url https://lore.kernel.org/all
+    """
+    from kb.sources.public_inbox.archive import find_archives
+    from kb.sources.public_inbox.changelogs import read_changelog
+    from kb.sources.public_inbox.reading import read_archive
+    from kb.sources.public_inbox.state import open_state
+    from kb.sources.public_inbox.tickets import list_tickets
+
+    if url and not url.startswith(("https://", "http://")):
+        raise TriageError("--url needs a web address, such as https://lore.kernel.org/all")
+    archives = [archive for path in repositories for archive in find_archives(path)]
+    known = {entry.id for entry in _earlier_entries(db)}
+    with open_state(None if dry_run else state or Path(f"{db or default_database()}.mail")) as mails:
+        for path in changelog or ():
+            warn(f"{path}: {read_changelog(mails, path):,} patches listed")
+        for archive in archives:
+            counts = read_archive(mails, archive, _reader(attachments), warn)
+            kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
+            warn(f"{archive.list_name}: {kinds or 'no new mail'}")
+        tickets = list_tickets(mails, url, known)
+        import_items(tickets, db=db, dry_run=dry_run, restore=restore, noun="records")
 
 
 def _earlier_entries(db: Path | None) -> Iterator[Entry]:

@@ -14,12 +14,11 @@ from functools import partial
 
 from kb.sources.attachments import Attachment
 from kb.sources.markup import html_text
+from kb.sources.mbox.diffs import split_diffs
 from kb.streams import decode
 
 _ID = re.compile(r"<([^<>\s]{1,500})>")
 _REPLY_PREFIX = re.compile(r"(?:(?:re|fwd?|aw|wg|sv)(?:\[\d+\])?: ?|\[[^\]]{0,80}\] ?)*", re.I)
-# A patch's code is full of messages that nobody saw in a log.
-_DIFF = re.compile(r"^(?:> ?){0,8}(?:diff --git |--- a/\S+\n(?:> ?){0,8}\+\+\+ b/)", re.M)
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,22 @@ class Mail:
     subject: str  # without Re: and list tags
     sent: int
     url: str
-    body: str
+    body: str  # without diffs and the signature
     attachments: tuple[Attachment, ...]
+    diff: str = ""  # the diffs in the body that are not quoted
 
 
 def parse_mail(raw: bytes) -> Mail:
     message = message_from_bytes(raw)
-    bodies, attachments = [], []
+    bodies, diffs, attachments = [], [], []
     for part in _leaves(message):
-        name, kind = _decoded_words(part.get_filename() or ""), part.get_content_type()
+        name, kind = decoded_words(part.get_filename() or ""), part.get_content_type()
         if name:
             attachments.append(Attachment(name, kind, len(_content(part)), partial(_content, part)))
         elif kind in ("text/plain", "text/html") or kind.startswith("multipart/"):  # one that lost its parts
-            bodies.append(_body(part))
+            prose, diff = split_diffs(_text(part))
+            bodies.append(prose.partition("\n-- \n")[0].strip())
+            diffs.append(diff)
     subject, body = _header(message, "subject"), "\n\n".join(filter(None, bodies))
     own = _header(message, "message-id").strip("<> ")
     archived = _header(message, "archived-at").replace(" ", "").strip("<>")
@@ -53,6 +55,7 @@ def parse_mail(raw: bytes) -> Mail:
         archived if archived.startswith(("https://", "http://")) else "",
         body,
         tuple(attachments),
+        "".join(diffs),
     )
 
 
@@ -75,13 +78,13 @@ def _content(part: Message) -> bytes:
     return content if isinstance(content, bytes) else b""
 
 
-def _body(part: Message) -> str:
+def _text(part: Message) -> str:
     text = _decoded(_content(part), part.get_content_charset()).replace("\r\n", "\n")
     if part.get_content_subtype() == "html":
         text = html_text(text)
     elif str(part.get_param("format", "")).lower() == "flowed":
         text = _unflowed(text, joint="" if str(part.get_param("delsp", "")).lower() == "yes" else " ")
-    return _DIFF.split(text, maxsplit=1)[0].partition("\n-- \n")[0].strip()
+    return text
 
 
 def _unflowed(text: str, joint: str) -> str:
@@ -91,10 +94,10 @@ def _unflowed(text: str, joint: str) -> str:
 
 def _header(message: Message, name: str) -> str:
     raw = next((str(value) for key, value in message.raw_items() if key.lower() == name), "")
-    return " ".join(_decoded_words(raw[:20_000]).split())
+    return " ".join(decoded_words(raw[:20_000]).split())
 
 
-def _decoded_words(raw: str) -> str:
+def decoded_words(raw: str) -> str:
     """RFC 2047, or the bare UTF-8 that many programs write."""
     if raw.isascii() and "=?" in raw:
         with suppress(MessageError):

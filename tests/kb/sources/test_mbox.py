@@ -140,3 +140,19 @@ def test_an_oversized_message_is_skipped_alone(read, monkeypatch):
 def test_other_files_are_refused_by_name(read, content, said):
     with pytest.raises(TriageError, match=f"0.mbox: .*{said}"):
         read(content)
+
+
+@pytest.mark.parametrize("quote", ["", "> ", ">> "])
+def test_text_below_a_diff_is_read(read, quote):
+    diff = [
+        "diff --git a/a.c b/a.c",
+        "--- a/a.c",
+        "+++ b/a.c",
+        "@@ -1,3 +1,2 @@",
+        " \ta();",
+        "",
+        '-\tpanic("no");',
+    ]
+    body = "Try:\n" + "".join(f"{quote}{line}\n" for line in diff) + f"\nI get:\n{trace()}"
+    [ticket] = read(box(mail("a", body)))
+    assert ticket.texts == (f"Try:\n\nI get:\n{trace()}".strip(),)
