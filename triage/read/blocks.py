@@ -10,6 +10,8 @@ from triage.read.source import CHUNK_BYTES, TruncatedInputError
 
 MAX_LINE_BYTES = 64 << 20
 _STRIDE = 8 << 10
+_LONGEST_RECORD = 16 << 10
+_RECORD_STARTS = (b"\n__CURSOR=", b"\n{\n", b" [s=")  # journalctl -o export, json-pretty and verbose
 LOOK_BEHIND = 48 << 10
 LOOK_AHEAD = 160 << 10
 
@@ -78,7 +80,7 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
             if size < CHUNK_BYTES:
                 continue
             data = b"".join(pending)
-            cut = data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
+            cut = _last_record(data) or data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
             if cut:
                 line_bytes = 0
                 yield data[:cut]
@@ -94,3 +96,9 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         raise
     if size:
         yield b"".join(pending)
+
+
+def _last_record(data: bytes) -> int:
+    """Returns where the last journal record of several lines starts, or 0. Its fields must stay together."""
+    found = max(data.rfind(start, -_LONGEST_RECORD) for start in _RECORD_STARTS)
+    return data.rfind(b"\n", 0, found + 1) + 1

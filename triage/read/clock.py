@@ -16,15 +16,15 @@ _MONTHS = (
 YEARLESS, DATED, ZONED, DERIVED = range(4)  # DERIVED is `dmesg -T`, which drifts from the true time
 DAY = 86400
 _STAND_IN_YEAR = 2000  # a leap year, so that 29 February can be read
-_CLOCK = r"(\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?"
+_CLOCK = r"(\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?"
 
 
 @lru_cache(maxsize=4096)
 def wall_seconds(printed: str, year: int = 2000) -> float | None:
     """Returns seconds since 1970. `year` is for syslog, which prints none; a time with no zone is UTC."""
-    if regex(r"\d{10}\.\d+").fullmatch(printed):
+    if regex(r"\d{10}\.\d{1,9}").fullmatch(printed):
         return float(printed)
-    clock = regex(rf"{_CLOCK}(?: ?([+-])(\d\d):?(\d\d))?").search(printed)
+    clock = regex(rf"{_CLOCK}(?: ?([+-])(\d\d):?(\d\d)?)?").search(printed)
     date = _date(printed[: clock.start()] + " " + printed[clock.end() :], year) if clock else None
     if not clock or not date:
         return None
@@ -32,19 +32,19 @@ def wall_seconds(printed: str, year: int = 2000) -> float | None:
         moment = datetime(*date, int(clock[1]), int(clock[2]), min(int(clock[3] or 0), 59), tzinfo=UTC)
     except ValueError:
         return None
-    zone = int(f"{clock[5]}1") * (int(clock[6]) * 3600 + int(clock[7]) * 60) if clock[5] else 0
+    zone = int(f"{clock[5]}1") * (int(clock[6]) * 3600 + int(clock[7] or 0) * 60) if clock[5] else 0
     return moment.timestamp() + float(f"0.{clock[4] or 0}") - zone
 
 
 def _date(text: str, year: int) -> tuple[int, int, int] | None:
-    if iso := regex(r"(\d{2,4})[-/](\d\d)[-/](\d\d)").match(text):
+    if iso := regex(r"(?:\D{1,5} )?(\d{2,4})[-/](\d\d)[-/](\d\d)").match(text):
         return int(iso[1]) if len(iso[1]) == 4 else 2000 + int(iso[1]) % 100, int(iso[2]), int(iso[3])
-    if numbered := regex(r"(\d{1,2})[月월] *(\d{1,2})").search(text):
+    if numbered := regex(r"(\d{1,2})[月월] {0,4}(\d{1,2})").search(text):
         return year, int(numbered[1]), int(numbered[2])
     # The last name that fits is the month: `mar` is also Tuesday in French, Spanish and Italian.
     months = [
         number
-        for word in regex(r"[^\W\d]+").findall(text.lower())
+        for word in regex(r"[^\W\d]{1,40}").findall(text.lower())
         for number, starts in enumerate(_MONTHS, 1)
         if word.startswith(tuple(starts.split()))
     ]
@@ -62,7 +62,7 @@ class Printed(NamedTuple):
 
 def read_wall(wall: str) -> Printed | None:
     """Parses a printed time. The slow part is cached for each minute."""
-    found = regex(r"(.*?\d\d:\d\d):([0-5]\d(?:[.,]\d+)?)(.*)").match(wall)
+    found = regex(r"(.{0,60}?\d\d:\d\d):([0-5]\d(?:[.,]\d{1,9})?)(.{0,60})").match(wall)
     minute = read_minute(found[1] + found[3] if found else wall)
     if not found or not minute:
         return minute
@@ -74,14 +74,14 @@ def read_minute(wall: str) -> Printed | None:
     seconds = wall_seconds(wall, _STAND_IN_YEAR) if wall else None
     if seconds is None or not 0 <= seconds < 1 << 33:
         return None
-    if zone := regex(r":\d\d ?([+-])(\d\d):?(\d\d)$").search(wall):
-        east = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60)
+    if zone := regex(r":\d\d ?([+-])(\d\d):?(\d\d)?$").search(wall):
+        east = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3] or 0) * 60)
         return Printed(seconds + east, ZONED, east)
-    if wall.endswith(("Z", "UTC")) or ":" not in wall:
+    if wall.endswith(("Z", "UTC", "GMT")) or ":" not in wall:
         return Printed(seconds, ZONED)
     if seconds != wall_seconds(wall, _STAND_IN_YEAR + 4):
         return Printed(seconds, YEARLESS)
-    return Printed(seconds, DERIVED if regex(r"\w{3} \w{3} .* \d{4}$").match(wall) else DATED)
+    return Printed(seconds, DERIVED if regex(r"\w{3} \w{3} .{0,60} \d{4}$").match(wall) else DATED)
 
 
 def with_year(seconds: float, latest: float) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from triage.read.regex import regex
 from triage.read.source import decode
+from triage.read.syntax import CONTINUATION
 
 _SAMPLE_BYTES = 4 << 10
 WHOLE_BYTES = 256 << 10  # text up to this size is searched for damage throughout
@@ -27,7 +28,7 @@ def _json(text: str) -> str:
 
 def _escapes(text: str) -> str:
     """Decodes the escapes, chiefly line breaks, that a log shipper, /dev/kmsg or rsyslog wrote."""
-    text = regex(r"(?:\\r)?\\n|\\x0a|#012").sub("\n", text)
+    text = regex(r"(?:\\r)?\\n|\\x0a").sub("\n", text).replace("#012", f"\n{CONTINUATION}")
     text = regex(r"\\t|\\x09|#011").sub(" ", text)
     text = regex(r"\\u00([2-7a][0-9a-fA-F])").sub(lambda found: chr(int(found[1], 16)), text)
     return text.replace('\\"', '"').replace("\\/", "/")
@@ -38,7 +39,7 @@ def _terminal(text: str) -> str:
     text = regex(escape + r"\[[0-9;?]{0,32}[A-Za-z]|\x1b\][^\a\x1b\n]{0,512}(?:\a|\x1b\\)?|\x1b").sub(
         "", text
     )
-    return text.replace("\0", "")
+    return text.replace("\0", "").replace("\x7f", "")
 
 
 def _line_ends(text: str) -> str:
@@ -59,7 +60,9 @@ def _quoted_printable(text: str) -> str:
     text = "\n".join([*lines, "".join(pending)] if pending else lines)
     if not encoded:
         return text
-    return regex(r"(?:=[0-9A-F]{2})+").sub(lambda run: decode(bytes.fromhex(run[0].replace("=", ""))), text)
+    return regex(r"(?:=[0-9A-F]{2}){1,3000}").sub(
+        lambda run: decode(bytes.fromhex(run[0].replace("=", ""))), text
+    )
 
 
 def _html(text: str) -> str:
@@ -85,9 +88,9 @@ def _forum_tags(text: str) -> str:
     text = regex(
         r"(?i)\[/?(?:b|i|u|i?code|quote|url|color|size|font|spoiler)(?:=[^\]\n]{0,200})?\](?!=)"
     ).sub("", text)
-    return regex(r"\{(?:noformat|code|quote|panel|color)(?::[^{}\n]{0,200})?\}|```(?:[a-z]+(?=\n))?").sub(
-        "", text
-    )
+    return regex(
+        r"\{(?:noformat|code|quote|panel|color)(?::[^{}\n]{0,200})?\}|```(?:[a-z]{1,20}(?=\n))?"
+    ).sub("", text)
 
 
 def _backslashed(text: str) -> str:
@@ -96,12 +99,13 @@ def _backslashed(text: str) -> str:
 
 
 def _journal_fields(text: str) -> str:
-    """Strips the fields that `journalctl -o verbose` and `-o export` print around each message."""
-    return regex(r"(?m)^(?: {4})?(?:MESSAGE=|[A-Z_]{3,40}=.*|\w{3} [\d-]{10} .*\[s=.*)").sub("", text)
+    from triage.read.journal import fields_to_lines
+
+    return fields_to_lines(text)
 
 
 def _netconsole_fragments(text: str) -> str:
-    return regex(r"\n[^\n;]{1,160}ncfrag=[1-9]\d*/\d+;").sub("", text)
+    return regex(r"\n[^\n;]{1,160}ncfrag=[1-9]\d{0,5}/\d{1,6};").sub("", text)
 
 
 def _pstore_parts(text: str) -> str:
@@ -115,9 +119,10 @@ def _pstore_parts(text: str) -> str:
 
 # Applied in order. Each repair runs only on text that contains one of its trigger strings.
 _REPAIRS: tuple[tuple[tuple[str, ...], Callable[[str], str]], ...] = (
+    (("_TRANSPORT=", "__CURSOR=", "    MESSAGE="), _journal_fields),
     (('{"', "{\n", "{\r", '{ "', '["', "[\n", '\\n"'), _json),
     (("\\n", "\\x0a", "\\x09", "#012", "#011"), _escapes),
-    (("\x1b", "\0", "^[[", "#033[", "\\x1b[", "\\u001b["), _terminal),
+    (("\x1b", "\0", "\x7f", "^[[", "#033[", "\\x1b[", "\\u001b["), _terminal),
     (("\r", "^M\n", "#015\n"), _line_ends),
     (("=\n", "=3D", "=20\n"), _quoted_printable),
     (("<br", "<BR", "</p", "</P", "</div", "</span", "</code", "</td", "<pre"), _html),
@@ -125,7 +130,6 @@ _REPAIRS: tuple[tuple[tuple[str, ...], Callable[[str], str]], ...] = (
     (("&lt;", "&gt;", "&amp;", "&quot;", "&nbsp;", "&#"), _entities),
     (("[/", "{noformat", "{code", "{quote", "{panel", "```"), _forum_tags),
     (("\\_\\_", "\\+0x", "\\[<", "\\[ "), _backslashed),
-    (("_TRANSPORT=",), _journal_fields),
     (("ncfrag=",), _netconsole_fragments),
     ((" Part1\n", " Part2\n"), _pstore_parts),
 )
@@ -138,6 +142,10 @@ def plain_characters(text: str) -> str:
 def unpack(data: bytes) -> bytes:
     """Restores the text that the kernel and its logger wrote, as far as possible."""
     if b"\0" in data:  # a crash leaves NULs in a file, sometimes by the megabyte
+        if b"__CURSOR=" in data:
+            from triage.read.journal import binary_fields_to_text
+
+            data = binary_fields_to_text(data)
         data = data.translate(None, b"\0")
     if len(data) > WHOLE_BYTES and not _looks_damaged(data):
         return data
@@ -153,4 +161,6 @@ def _looks_damaged(data: bytes) -> bool:
     if any(byte in data for byte in (b"\r", b"\x1b", b"\xa0")):
         return True
     sample = decode(data[:_SAMPLE_BYTES] + data[-_SAMPLE_BYTES:])
-    return any(s in sample for triggers, _ in _REPAIRS for s in triggers) or bool(re.match(r'\s*"', sample))
+    return any(s in sample for triggers, _ in _REPAIRS for s in triggers) or bool(
+        re.match(r'\s{0,400}"', sample)
+    )

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 from operator import itemgetter
 
 from triage.model import Stamp
+from triage.read.breaks import Lines, ends_cut_word
 from triage.read.prefixes import (
     BODY,
     HOST,
@@ -18,11 +19,15 @@ from triage.read.prefixes import (
     split_any,
     split_usual,
 )
+from triage.read.syntax import CONTINUATION
+from triage.read.tags import Tags
 
 GAP = "\f"  # a line that stands for all those left out between two windows
 _NO_PREFIX: Row = ("", "", "", "", "")
 _RELAYS = ("conman", "dmesg", "journal", "klogd", "netconsole", "qemu")  # programs that log a console
 _UNKNOWN_EMITTER = Emitter()
+_DEVICE_FIELDS = ("SUBSYSTEM=", "DEVICE=")  # /dev/kmsg and Talos print them under a driver's message
+_LONGEST_JOINED = 4_000
 
 
 class Passage:
@@ -87,39 +92,71 @@ class _Sorter:
         self.passages: dict[Emitter, Passage] = {}
         self._hosts: set[str] = set()
         self._window = 0
+        self._joined = -1  # the last line that was joined to the one before
         self._emitter = _UNKNOWN_EMITTER
+        self._program: Emitter | None = None  # if the last line was a program's
         self._nmi_sender = ""
         self._sender_by_cpu: dict[str, str] = {}
 
     def add_window(self, first: int, text: str) -> None:
         self._window, self._emitter, self._nmi_sender, self._sender_by_cpu = first, _UNKNOWN_EMITTER, "", {}
-        number, lines = first, None
+        number, lines, tags = first, Lines(text), Tags(text)
+        self._program = None
         for (host, unusual), run in groupby(split_usual(text), itemgetter(HOST, QUOTE)):
             rows = list(run)
             bodies = [" ".join(row[BODY].split()) for row in rows]
-            if unusual or "" in bodies or has_inner_prefix(" ".join(bodies)):
-                lines = lines or text.split("\n")
-                for offset in range(number - first, number - first + len(rows)):
-                    self._add_line(first + offset, lines[offset])
+            if (
+                unusual
+                or "" in bodies
+                or has_inner_prefix(" ".join(bodies))
+                or (not host and tags.all_after_uptime)
+            ):
+                for index in range(number - first, number - first + len(rows)):
+                    self._add_line(index, lines, tags)
             else:
                 self._hosts.add(host)
-                self._emitter = Emitter("", host)
-                self._extend(bodies, range(number, number + len(rows)), rows)
+                self._emitter, self._program = Emitter("", host), None
+                self._extend(self._emitter, bodies, range(number, number + len(rows)), rows)
             number += len(rows)
 
-    def _add_line(self, number: int, line: str) -> None:
+    def _add_line(self, index: int, lines: Lines, tags: Tags) -> None:
+        line, number = lines.unspliced(index), self._window + index
         if not line or line.isspace():
             return
-        for row, emitter in split_any(line):
+        if (joint := lines.console_joint(index)) is not None and (passage := self._just_before(number)):
+            passage.bodies[-1] += joint + " ".join(line.split())
+            self._joined = number
+            return
+        for row, emitter in split_any(line, tags):
             body = " ".join(row[BODY].split())
-            # A line that names no emitter and no time continues the one before.
-            before = self._emitter
-            if any(emitter) or row[WALL]:
-                self._emitter = self._resolve_emitter(emitter, row, body)
+            if self._program and CONTINUATION in row[QUOTE]:
+                pass  # the program's message goes on; a line that is not indented may be a pasted report
+            elif any(emitter) or row[WALL]:
+                emitter = self._resolve_emitter(emitter, row, body)
+                self._program = emitter if emitter.program else None
+                self._emitter = self._emitter if emitter.program else emitter
+            else:  # a line that names no emitter and no time continues the one before
+                self._program = None
+                body = body if row[UPTIME] else self._without_remainder(body, number)
             if body:
-                self._extend([body], [number], [row])
-            if self._emitter.program:  # what follows a program's line may be a pasted report
-                self._emitter = before
+                self._extend(self._program or self._emitter, [body], [number], [row])
+
+    def _without_remainder(self, body: str, number: int) -> str:
+        """Removes from a line with no prefix what belongs to the line before."""
+        word, _, rest = body.partition(" ")
+        if not rest and word.startswith(_DEVICE_FIELDS):
+            return ""
+        passage = self._just_before(number)
+        if not passage or not ends_cut_word(passage.bodies[-1], body):
+            return body
+        passage.bodies[-1] += word
+        return rest
+
+    def _just_before(self, number: int) -> Passage | None:
+        """Returns the passage that ends with the line before this one, if that line has room for more."""
+        passage = self.passages.get(self._program or self._emitter)
+        adjacent = passage and number - 1 in (passage.numbers[-1], self._joined)
+        return passage if passage and adjacent and len(passage.bodies[-1]) < _LONGEST_JOINED else None
 
     def _resolve_emitter(self, emitter: Emitter, row: Row, body: str) -> Emitter:
         file, host, caller, program = emitter
@@ -133,10 +170,10 @@ class _Sorter:
             host, program = first_word, "a program that gave no pid"
         return Emitter("" if file.isdigit() else file, host, self._sender_by_cpu.get(caller, caller), program)
 
-    def _extend(self, bodies: list[str], numbers: Iterable[int], rows: list[Row]) -> None:
-        passage = self.passages.get(self._emitter)
+    def _extend(self, emitter: Emitter, bodies: list[str], numbers: Iterable[int], rows: list[Row]) -> None:
+        passage = self.passages.get(emitter)
         if passage is None:
-            passage = self.passages[self._emitter] = _passage(self._emitter)
+            passage = self.passages[emitter] = _passage(emitter)
         elif passage.window != self._window:
             passage.bodies.append(GAP)
             passage.numbers.append(self._window)

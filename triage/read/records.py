@@ -1,12 +1,12 @@
 """Extracts log text from JSON: journalctl records, log shippers' fields and chat exports."""
 
 import json
-import time
 from collections.abc import Iterator
 from typing import Any
 
+from triage.read.journal import record_to_lines
 from triage.read.regex import regex
-from triage.read.source import decode
+from triage.read.syntax import HOST_NAME
 
 _TEXT_KEYS = {"message", "msg", "log", "text", "line", "body", "content", "_raw", "short_message"}
 _HOST_KEYS = ("_HOSTNAME", "host", "hostname")
@@ -44,7 +44,7 @@ def _lines(value: Any, wanted: bool, depth: int) -> Iterator[str]:
         for item in value:
             yield from _lines(item, wanted, depth + 1)
     elif isinstance(value, dict) and "MESSAGE" in value:
-        yield _journal_line(value)
+        yield record_to_lines(value)
     elif isinstance(value, dict):
         host = _host(value)
         for key, item in value.items():
@@ -54,26 +54,4 @@ def _lines(value: Any, wanted: bool, depth: int) -> Iterator[str]:
 
 def _host(record: dict[str, Any]) -> str:
     names = (record.get(key) for key in _HOST_KEYS)
-    return next((n for n in names if isinstance(n, str) and regex(r"[\w.-]{1,64}").fullmatch(n)), "")
-
-
-def _journal_line(record: dict[str, Any]) -> str:
-    message = record["MESSAGE"]
-    if isinstance(message, list):  # journalctl gives bytes for text that is not printable
-        octets = all(isinstance(item, int) and 0 <= item < 256 for item in message)
-        message = decode(bytes(message)) if octets else " ".join(map(str, message))
-    tag = "kernel" if record.get("_TRANSPORT", "kernel") == "kernel" else "program[0]"
-    wall = _seconds(record.get("__REALTIME_TIMESTAMP"))
-    uptime = _seconds(record.get("_SOURCE_MONOTONIC_TIMESTAMP"))
-    parts = [
-        time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(wall)) if wall else "",
-        _host(record),
-        f"{tag}:",
-        f"[{uptime:.6f}]" if uptime and tag == "kernel" else "",
-        str(message or ""),
-    ]
-    return " ".join(filter(None, parts))
-
-
-def _seconds(microseconds: Any) -> float | None:
-    return int(microseconds) / 1e6 if regex(r"[0-9]{1,16}").fullmatch(str(microseconds)) else None
+    return next((n for n in names if isinstance(n, str) and regex(HOST_NAME).fullmatch(n)), "")
