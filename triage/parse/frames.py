@@ -42,6 +42,7 @@ _MENTION_LEAD = (
 _MENTION_TAILS = ("()", ", CPU#", " returned", " @ ", " took ", ") [0x")  # the last is glibc's backtrace()
 _LEAD_REACH = 72
 _NAME_REACH = 520  # Rust's symbols have up to 511 characters
+_SHORTEST_FRAME = 10  # characters
 _RUN_CHECKED_EVERY = 1024  # symbols
 _LONGEST_RUN = 64 << 10  # characters of frames with no other line between; the rest of the run is skipped
 
@@ -76,6 +77,8 @@ def count_unresolved(text: str) -> int:
 
 def _offsets(flat: str) -> Iterator[re.Match[str]]:
     """Finds each `+0x10/0x80`, but not all through a run of frames that is deeper than any kernel's stack."""
+    if len(flat) > _LONGEST_RUN and flat.count("+0x") * _SHORTEST_FRAME > len(flat):
+        flat = flat[:_LONGEST_RUN]
     position = 0
     while batch := list(islice(regex(_OFFSET).finditer(flat, position), _RUN_CHECKED_EVERY)):
         yield from batch
