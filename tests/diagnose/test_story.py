@@ -114,3 +114,39 @@ def test_a_report_and_the_message_that_follows_it_count_once():
         oops("acme_tx", "acme_poll", *(f"step{n}" for n in range(12))) + "acme: queue stopped\n", entry
     )
     assert (finding.incident.kind, finding.count) == ("oops", 1)
+
+
+WARNING = "WARNING: CPU: 0 PID: 7 at a.c:1 {}+0x1/0x2\nCPU: 0 PID: 7 Comm: app Not tainted 6.1.20 #1\nCall Trace:\n do_syscall_64+0x1/0x2\n".format
+PANIC = "Kernel panic - not syncing: Fatal exception\n"
+
+
+def test_what_stopped_the_machine_comes_first():
+    log = stamped(WARNING("warns")) + stamped(hung("waits"), 300) + stamped(oops("dies") + PANIC, 900)
+    assert told(log) == [("dies", None), ("waits", None), ("warns", None)]
+
+
+def test_corruption_that_the_same_task_then_dies_of_comes_first_without_its_mild_advice():
+    log = stamped("list_del corruption. prev->next should be a\n" + WARNING("unlinks")) + stamped(oops("dies") + PANIC, 101)  # fmt: skip
+    assert told(log) == [("unlinks", None), ("dies", 0)]
+    first = report(log).findings[0].explanation
+    assert "no reboot" not in first.now
+    assert "panicked" in dict(first.details)["Then"]
+    assert told(log.replace(" 101.", " 900.")) == [("dies", None), ("unlinks", None)]
+
+
+def test_a_crash_is_never_lost_to_the_cap(monkeypatch):
+    monkeypatch.setattr(events, "MOST_EXAMPLES", 3)
+    assert told("".join(WARNING(f"warns_{n}") for n in range(5)) + oops("dies"))[0] == ("dies", None)
+
+
+def test_the_last_of_many_repeats_may_be_the_one_that_panics():
+    lockup = "BUG: soft lockup - CPU#1 stuck for 22s! [app:7]\nCall Trace:\n spins+0x1/0x2\n"
+    finding = only(stamped(lockup) + stamped(lockup + "Kernel panic - not syncing: softlockup: hung tasks\n", 130))
+    assert (finding.count, finding.incident.facts["panicked"]) == (2, True)
+
+
+def test_the_owner_that_the_kernel_names_comes_first():
+    owner = "INFO: task cat:100 is blocked on a mutex likely owned by task kworker/4:1:55.\n"
+    result = report(hung("waits", task="cat:100") + owner + hung("holds", task="kworker/4:1:55"))
+    assert [(f.tasks, f.blocked_by) for f in result.findings] == [(("cat:100",), 1), (("kworker/4:1:55",), None)]
+    assert result.story == (1, 0)

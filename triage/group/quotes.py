@@ -5,11 +5,13 @@ from collections.abc import Hashable
 
 from triage.model import Incident
 from triage.parse.signature import sign
+from triage.read.regex import regex
 
 _Keyed = tuple[Hashable, Incident]
 _COMPARED_FRAMES = 8
 _SAME_REPORT = 5  # seconds
 _MOST_REPORTS = 50
+_IN_PROSE = r'"(?:BUG|WARNING|INFO|rcu|Unable|[Kk]ernel|watchdog|XFS)\b|^(?:Subject|Summary):'
 
 
 def without_quotes(keyed: list[_Keyed]) -> list[_Keyed]:
@@ -76,6 +78,12 @@ def _is_key_line(incident: Incident, count: int, reports: list[Incident]) -> boo
     if uptime := incident.stamp.uptime:
         around = (r for r in reports if 0 <= uptime - (r.stamp.uptime or -9) <= _SAME_REPORT)
         return any(incident.headline[:60] in report.text.replace("\n", " ") for report in around)
-    if incident.stamp.wall or not incident.names or count > 1:
+    alike = [report for report in reports if report.kind == incident.kind and not incident.stamp.wall]
+    if regex(_IN_PROSE).search(incident.headline) and not incident.kernel:
+        return bool(alike)
+    if count > 1:
         return False
-    return any(r.kind == incident.kind and set(incident.names) <= set(r.names) for r in reports)
+    names = set(incident.names)
+    return any(
+        names <= set(r.names) if names else r.headline.endswith(incident.headline[-60:]) for r in alike
+    )

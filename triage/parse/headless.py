@@ -20,6 +20,13 @@ _KIND_BY_FUNCTION = {
     " exc_general_protection bad_page_fault make_task_dead rewind_stack_do_exit rewind_stack_and_make_dead",
     "bug": "do_invalid_op invalid_op exc_invalid_op __schedule_bug kasan_report bad_page rust_helper_BUG",
 }
+_KIND_BY_WORDS = {  # what people keep of a headline when they trim it, or the panic that ends the report
+    "hard-lockup": r"not syncing: Hard LOCKUP",
+    "soft-lockup": r"not syncing: softlockup",
+    "oops": r"general protection fault",
+    "bug": r"list_(?:add|del) corruption",
+    "warning": r"refcount_t: \w|WARNING:? CPU|WARNING: \S{1,200}\.[ch]:\d",
+}
 _DIED = ("die", "__die", "__die_body", "oops_end", "do_trap", "do_error_trap")
 _STOPS_THE_MACHINE = ("panic", "vpanic", "machine_kexec", "crash_kexec", "__crash_kexec", "crash_fadump")
 _FAULT_DETAILS = (
@@ -60,6 +67,8 @@ def infer_kind(frames: Sequence[Frame], around: str, has_site: bool, ended: bool
         return "bug" if kind == "warning" and died else kind
     if any(role_of(frame.function) == "watchdog" for frame in frames):  # a CPU that was asked for its stack
         return "backtrace"
+    if kind := next((kind for kind, words in _KIND_BY_WORDS.items() if regex(words).search(around)), None):
+        return kind
     deliberate = bool(regex(_TRAP_INSTRUCTION).search(around))
     if died or ((ended or has_site) and regex(_AFTER_DEATH).search(around)):
         return "bug" if deliberate else "oops"

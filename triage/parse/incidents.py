@@ -21,6 +21,7 @@ from triage.read.regex import regex
 _MAX_FRAMES = 256
 _FEW_FRAMES = 2
 _MAX_TEXT = 32_000
+_WRAP = 100  # characters
 _MARGIN = 500  # characters
 _REGISTERS = 400  # characters
 _FRAME_CHARACTERS = 30  # a stack with less text than this for each frame has no room for other lines
@@ -50,7 +51,9 @@ def build_incident(passage: Passage, draft: Draft, matched: Sequence[Matched], l
     if kind == "backtrace":
         around = passage.flat[max(start - _MARGIN, limits[0]) : max(min(end + _MARGIN, limits[1]), end)]
         kind = infer_kind(frames, around, bool(draft.site), draft.ended, draft.repeats_site or draft.panicked)
-    kernel = release_of(flat)
+    kernel = release_of(
+        flat if draft.has_stack() else passage.flat[start : max(min(end + _WRAP, limits[1]), end)]
+    )
     facts = find_facts("oom" if _in_oom_killer(frames) else kind, groups, flat, kernel)
     facts |= _report_facts(draft, frames, flat)
     if draft.kind == "backtrace" != kind:
@@ -98,7 +101,7 @@ def _report_facts(draft: Draft, frames: list[Frame], flat: str) -> dict[str, Any
         "panicked": draft.panicked or stopped_the_machine(frames),
         "died": draft.repeats_site,
         "survived": draft.kind == "assertion" and only_logs(draft),
-        "interleaved": draft.mixed or _has_foreign_registers(draft, flat),
+        "interleaved": (draft.mixed and bool(frames)) or _has_foreign_registers(draft, flat),
     }
     facts: dict[str, Any] = {name: True for name, holds in flags.items() if holds}
     if draft.owner:

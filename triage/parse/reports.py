@@ -32,13 +32,13 @@ _MAY_FOLLOW = {  # a second headline's kind, and the kinds of report that it can
     "rcu-stall": ("rcu-stall",),
 }
 _ENDS_IN_PANIC = {  # the start of a panic's reason, and the kinds of report that it ends
-    r"Fatal exception|Oops|BRK handler": ("oops", "bug", "assertion", "backtrace"),
+    r"Fatal exception|Oops|BRK handler|Kernel Fault": ("oops", "bug", "assertion", "backtrace"),
     r"Attempted to kill|Aiee": ("oops", "bug", "assertion"),
     r"Asynchronous SError": ("panic",),
     r"LBUG|VERIFY|ASSERT": ("assertion", "backtrace"),
     r"(?:\w+: )?panic_on_warn": ("warning", "bug"),
-    r"softlockup": ("soft-lockup",),
-    r"Hard LOCKUP": ("hard-lockup",),
+    r"softlockup": ("soft-lockup", "backtrace"),
+    r"Hard LOCKUP": ("hard-lockup", "backtrace"),
     r"RCU Stall": ("rcu-stall",),
     r"Out of memory|System is deadlocked": ("oom",),
 }
@@ -104,7 +104,26 @@ def gather(passage: Passage, tokens: Iterable[Found | Symbol]) -> list[Draft]:
             gatherer.add_symbol(token)
         else:
             gatherer.add_marker(token)
-    return gatherer.drafts
+    return _with_late_headlines(passage, gatherer.drafts)
+
+
+def _with_late_headlines(passage: Passage, drafts: list[Draft]) -> list[Draft]:
+    """Gives a bare stack the headline that someone put below it, if no times say otherwise."""
+    if len(drafts) < 2:
+        return drafts
+    *earlier, stack, last = drafts
+    lone = last.kind in ("oops", "bug", "hard-lockup") and not (last.stacks or last.site or last.task)
+    if (
+        lone
+        and stack.kind == "backtrace"
+        and stack.has_stack()
+        and last.start - stack.end <= _WITHIN_BARE_STACK
+    ):
+        stamp = passage.stamp(last.start)
+        if stamp.uptime is None and not stamp.wall and not stack.ended:
+            stack.kind, stack.headlines, stack.end = last.kind, last.headlines, last.end
+            return [*earlier, stack]
+    return drafts
 
 
 def only_logs(draft: Draft) -> bool:
@@ -233,15 +252,19 @@ class _Gatherer:
         draft.end = found.end
 
     def _collide(self, earlier: Draft, later: Draft) -> bool:
-        """Returns whether a trap's report begins while another's is still being printed."""
-        traps = earlier.kind in _TRAPS and later.kind in _TRAPS and earlier.task and not earlier.ended
+        """Returns whether a report begins while another CPU's is still being printed."""
+        if not {earlier.kind, later.kind} <= {*_TRAPS, "soft-lockup"} or earlier.ended:
+            return False
         then, now = self.passage.uptime(earlier.end - 1), self.passage.uptime(later.start)
-        at_once = then is not None and now is not None and abs(now - then) < _AT_ONCE
-        return bool(traps and at_once and not earlier.has_stack() and self._other_cpu_follows(earlier, later))
-
-    def _other_cpu_follows(self, earlier: Draft, later: Draft) -> bool:
-        cpu = regex(r"CPU: \d+ ").search(self.flat, later.start, later.start + _WITHIN_STACK)
-        return bool(cpu and earlier.task and not earlier.task.match[0].startswith(cpu[0]))
+        if then is None or now is None or abs(now - then) > _AT_ONCE:
+            return False
+        stack = earlier.main_stack()
+        if stack and (stack.finished or any(is_informative(frame.function) for frame in stack.frames)):
+            return False
+        if not earlier.task:  # many BUG lines come with no stack at all
+            return earlier.kind == later.kind != "bug"
+        cpu = regex(r"CPU: \d+ ").search(self.flat, later.start, later.start + _TASK_TO_STACK)
+        return not cpu or not earlier.task.match[0].startswith(cpu[0])
 
     def _continues(self, draft: Draft, found: Found) -> bool:
         role, distance = found.marker.role, found.start - draft.end
@@ -267,8 +290,14 @@ class _Gatherer:
             reason = self.flat[found.end : found.end + 60].lstrip()
             ends = (kinds for start, kinds in _ENDS_IN_PANIC.items() if regex(start).match(reason))
             is_tail = draft.kind != "backtrace" or draft.repeats_site
-            is_tail = is_tail or (draft.has_stack() and distance <= _CUT_TO_HEADLINE)
+            is_tail = is_tail or (draft.has_stack() and distance <= _WITHIN_STACK)
             return not draft.panicked and is_tail and draft.kind in next(ends, ())
+        if (
+            role == markers.OPENS
+            and found.marker.kind == draft.kind == "oops"
+            and not (draft.site or draft.stacks)
+        ):
+            return all(earlier.marker.role == markers.SECOND for earlier in draft.headlines)  # out of order
         if role != markers.SECOND or draft.kind not in _MAY_FOLLOW[found.marker.kind]:
             return False
         if found.marker.kind == "rcu-stall":

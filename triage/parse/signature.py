@@ -53,15 +53,12 @@ def _read_stack(
     elif kind == "warning" and functions and functions[0] in functions[1:]:
         # Frames above the WARN's own are stale.
         functions = functions[functions.index(functions[0], 1) :]
-    if kind in _FAULTS and trusted and role_of(trusted[0].function) in ("timer", "dispatch") and not guessed:
-        functions = (trusted[0].function, *functions)  # these are plumbing only as callers
-    elif (
-        not functions
-        and kind in _FAULTS
-        and trusted
-        and role_of(trusted[0].function) not in ("report", "trap", "interrupt")
-    ):
-        functions = (trusted[0].function,)  # a generic function can be the fault site too
+    top = next((frame.function for frame in trusted if role_of(frame.function) != "report"), "")
+    if kind in _FAULTS and top and not guessed:
+        # Timers and dispatchers are plumbing only as callers, and any function is better than none.
+        is_site = role_of(top) in ("timer", "dispatch")
+        if is_site or (not functions and top == trusted[0].function and role_of(top) not in ("trap", "interrupt")):
+            functions = (top, *functions)
     return functions[:_MAX_FUNCTIONS], guessed, whole, _infer_kind(kind, trusted)
 
 

@@ -10,7 +10,7 @@ from triage.read.regex import regex
 
 _SYMBOL = r"(?:\[<?\w{1,18}>?\] )?\.?([A-Za-z_][\w.]{0,511})\+ ?0x[0-9a-f/x]{1,21}(?: \[([\w-]{1,56})[] ])?"
 _OVERRUN = rf"corrupted in: {_SYMBOL}"
-_LOCKING = rf"trying to (?:acquire|release) lock.{{1,200}}?at: {_SYMBOL}"
+_LOCKING = rf"(?:trying to (?:acquire|release) lock|\] takes:).{{1,200}}?at: {_SYMBOL}"
 _LINK_REGISTER = rf"\b(?:LR is at|lr ?:|ra ?:|LR:?) (?:[0-9a-f]{{8,16}} )?{_SYMBOL}"
 _NEAR_THE_TOP = 4
 
@@ -20,8 +20,9 @@ def frames_of(draft: Draft, groups: Sequence[Mapping[str, str]], flat: str, line
     stack = draft.main_stack()
     frames = list(stack.frames) if stack else []
     if draft.kind == "lockdep" and not (stack and stack.headed) and (locking := _find(_LOCKING, flat, line)):
-        # The other stacks are those of earlier lock holders.
-        return [locking] if "dependency chain" in flat or not frames else _with_top(frames, locking)
+        if "dependency chain" in flat:  # its stacks are earlier holders', except for the last: #0
+            frames = list(draft.stacks[-1].frames) if draft.stacks and "-> #0" in flat else []
+        return _with_top(frames, locking)
     if site := draft.site:
         if frames and frames[0].function == site.function and frames[0].reliable:
             site = site._replace(module=site.module or frames[0].module)
