@@ -7,7 +7,8 @@ from typing import IO
 
 from kb.base import KnowledgeBase
 from triage.diagnose.explanation import explained
-from triage.diagnose.fallout import with_fallout, with_holders
+from triage.diagnose.fallout import with_fallout
+from triage.diagnose.holders import with_holders
 from triage.diagnose.story import story_order
 from triage.errors import EmptyInputError
 from triage.group.grouping import Grouping

@@ -141,12 +141,18 @@ def test_a_crash_is_never_lost_to_the_cap(monkeypatch):
 
 def test_the_last_of_many_repeats_may_be_the_one_that_panics():
     lockup = "BUG: soft lockup - CPU#1 stuck for 22s! [app:7]\nCall Trace:\n spins+0x1/0x2\n"
-    finding = only(stamped(lockup) + stamped(lockup + "Kernel panic - not syncing: softlockup: hung tasks\n", 130))
+    finding = only(
+        stamped(lockup) + stamped(lockup + "Kernel panic - not syncing: softlockup: hung tasks\n", 130)
+    )
     assert (finding.count, finding.incident.facts["panicked"]) == (2, True)
 
 
 def test_the_owner_that_the_kernel_names_comes_first():
     owner = "INFO: task cat:100 is blocked on a mutex likely owned by task kworker/4:1:55.\n"
     result = report(hung("waits", task="cat:100") + owner + hung("holds", task="kworker/4:1:55"))
-    assert [(f.tasks, f.blocked_by) for f in result.findings] == [(("cat:100",), 1), (("kworker/4:1:55",), None)]
+    assert [(f.tasks, f.blocked_by) for f in result.findings] == [
+        (("cat:100",), 1),
+        (("kworker/4:1:55",), None),
+    ]
     assert result.story == (1, 0)
+    assert "the mutex that cat waits for" in dict(result.findings[1].explanation.details)["Holds"]

@@ -34,8 +34,12 @@ def test_two_versions_give_one_fingerprint(old, new):
 
 
 def test_a_rust_panic_is_known_by_its_own_function():
-    first, second = only(rust_panic("bDqzXfLQacH")), only(rust_panic("bDqzXfLQacH", "4nova5vbiosNtB5_5Vbios3new"))
+    first, second = (
+        only(rust_panic("bDqzXfLQacH")),
+        only(rust_panic("bDqzXfLQacH", "4nova5vbiosNtB5_5Vbios3new")),
+    )
     assert first.signature.functions == ("rust_binder::node::Node::release",)
+    assert (first.incident.message, first.incident.names) == ("index out of bounds", ("file=node.rs",))
     assert first.fingerprint != second.fingerprint
 
 

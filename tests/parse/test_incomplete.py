@@ -41,15 +41,22 @@ def crash_bt(*functions):
 )  # fmt: skip
 def test_the_kind_is_inferred_from_what_is_left(log, kind, culprit, crash):
     finding = only(log)
-    assert (finding.incident.kind, finding.signature.culprit, finding.incident.is_crash) == (kind, culprit, crash)
-    assert "headline is missing" in dict(finding.explanation.details)["Note"]
+    assert (finding.incident.kind, finding.signature.culprit, finding.incident.is_crash) == (
+        kind,
+        culprit,
+        crash,
+    )
+    assert any("headline is missing" in text for _, text in finding.explanation.details)
 
 
 @pytest.mark.parametrize(
     "log",
     [
         "Call Trace:\n" + frames("__schedule") + guesses("__warn") + frames("schedule") + STACK,
-        "Call Trace:\n" + frames("dump_stack", "acme_put") + guesses("page_fault_oops") + frames("acme_close"),
+        "Call Trace:\n"
+        + frames("dump_stack", "acme_put")
+        + guesses("page_fault_oops")
+        + frames("acme_close"),
         crash_bt("crash_nmi_callback", "nmi_handle", "acme_put"),
     ],
     ids=["a sleeping task", "a stale frame further down", "another CPU of a dump"],
@@ -59,12 +66,17 @@ def test_other_stacks_stay_plain(log):
 
 
 def test_a_headline_below_its_stack_and_one_quoted_in_prose_are_no_second_incident():
-    assert only(STACK + "BUG: kernel NULL pointer dereference, address: 0000000000000000\n").incident.kind == "oops"
+    assert (
+        only(STACK + "BUG: kernel NULL pointer dereference, address: 0000000000000000\n").incident.kind
+        == "oops"
+    )
     assert only('We get "BUG: unable to handle page fault" daily:\n' + oops("g")).signature.culprit == "g"
 
 
 def test_crashs_backtrace_of_the_same_task_joins_the_report():
-    finding = only(stamped(oops("acme_put", "acme_close")) + crash_bt("machine_kexec", "oops_end", "acme_put"))
+    finding = only(
+        stamped(oops("acme_put", "acme_close")) + crash_bt("machine_kexec", "oops_end", "acme_put")
+    )
     assert (finding.count, finding.incident.facts["panicked"]) == (1, True)
 
 
@@ -89,7 +101,9 @@ def test_reports_with_caller_ids_are_kept_apart():
     assert [(f.signature.culprit, "interleaved" in f.incident.facts) for f in findings] == [("a_put", False), ("b_put", False)]  # fmt: skip
 
 
-ARM_OOPS = "Internal error: Oops: 5 [#1] ARM\nPC is at {}+0x10/0x80\nLR is at acme_copy+0x20/0x90 [acme]\n".format
+ARM_OOPS = (
+    "Internal error: Oops: 5 [#1] ARM\nPC is at {}+0x10/0x80\nLR is at acme_copy+0x20/0x90 [acme]\n".format
+)
 STALL = "rcu: INFO: rcu_sched self-detected stall on CPU\nrcu: RCU grace-period kthread stack dump:\ntask:rcu_sched state:I stack:0 pid:14 ppid:2\nCall Trace:\n" + frames("__schedule", "rcu_gp_fqs_loop", "rcu_gp_kthread", "kthread")  # fmt: skip
 
 
@@ -136,7 +150,11 @@ def test_a_group_kill_is_one_incident_with_the_chosen_victim():
     group = "Tasks in /pod are going to be killed due to memory.oom.group set\n"
     log = "db invoked oom-killer: gfp_mask=0xcc0, order=0\n" + kill("12 (db)", 2048) + group
     finding = only(stamped(log + kill("10 (sh)", 4) + kill("11 (tini)", 4) + kill("12 (db)", 2048)))
-    assert (finding.count, finding.victims, finding.incident.facts["also_killed"]) == (1, ("db",), ["sh", "tini"])
+    assert (finding.count, finding.victims, finding.incident.facts["also_killed"]) == (
+        1,
+        ("db",),
+        ["sh", "tini"],
+    )
 
 
 def test_the_errors_before_a_report_stay_with_it():

@@ -49,22 +49,6 @@ def _with_consequence(cause: Finding, crash: Finding) -> Finding:
     return replace(cause, explanation=cause.explanation._replace(details=details, now=crash.explanation.now))
 
 
-def with_holders(findings: Sequence[Finding]) -> list[Finding]:
-    return [_with_holder(finding, findings) for finding in findings]
-
-
-def _with_holder(waiter: Finding, findings: Sequence[Finding]) -> Finding:
-    """Sets `blocked_by` where the kernel names a lock's owner, and the log has that task's stack."""
-    if "owner_pid" not in waiter.incident.facts:
-        return waiter
-    pid = f":{waiter.incident.facts['owner_pid']}"
-    for number, other in enumerate(findings):
-        same_boot = not waiter.places.keys().isdisjoint(other.places)
-        if other is not waiter and same_boot and any(task.endswith(pid) for task in other.tasks):
-            return replace(waiter, blocked_by=number)
-    return waiter
-
-
 def names_as_fallout(cause: Finding, effect: Finding) -> bool:
     """Returns whether the cause's entry lists the effect's message as its fallout."""
     if not cause.answer or not cause.answer.fallout or (effect.answer and effect.answer.type == "bug"):

@@ -57,8 +57,8 @@ HEADLINES = (
     Marker(OPENS, "rcu-stall", "RCU detected", r"RCU detected CPU (?:\d{1,10} )?stalls?"),
     Marker(SECOND, "rcu-stall", "kthread starved", r"rcu_\w{1,20} kthread starved for \d{1,10} jiffies"),
     Marker(SECOND, "rcu-stall", "timer wakeup", r"rcu_\w{1,20} kthread timer wakeup didn't happen"),
-    Marker(OPENS, "hung-task", "blocked for", r"task \S[^\f]{0,40}?:\d{1,10} blocked for more than"),
-    Marker(OPENS, "hung-task", "blocked in", r"task \S[^\f]{0,40}?:\d{1,10} blocked in I/O wait for"),
+    Marker(OPENS, "hung-task", "blocked for", r"task \S(?:(?! task )[^\f]){0,40}?:\d{1,10} blocked for more than"),
+    Marker(OPENS, "hung-task", "blocked in", r"task \S(?:(?! task )[^\f]){0,40}?:\d{1,10} blocked in I/O wait for"),
     Marker(OPENS, "hung-task", "was inactive", r"[Ss]ervice thread pid \d{1,10} was inactive for"),
     Marker(OPENS, "hung-task", "Watchdog triggered", r"Watchdog triggered for pid \d{1,10}: it was inactive"),
     # Memory.
@@ -103,6 +103,7 @@ HEADLINES = (
     Marker(OPENS, "unsure", "BUG: key", r"BUG: key \S{1,18} (?:has not been registered|not in \.data)"),  # a WARN follows
     Marker(SECOND, "warning", "BUG: warning", rf"BUG: warning at {_FILE}:\d{{1,10}}"),  # WARN_ON() of 2.6.18
     # BUG. Firmware and drivers print the word too, so the general row counts only with a stack.
+    Marker(OPENS, "bug", "rust_kernel: ", rf"rust_kernel: panicked at (?:'[^\f]{{1,300}}?', )?{_FILE}:\d"),
     Marker(SECOND, "bug", "BUG at", rf"[Kk]ernel BUG at (?:{_SITE}|{_FILE})"),
     Marker(OPENS, "bug", "BUG: K", rf"BUG: (?P<what>K(?:ASAN|MSAN|CSAN|FENCE): (?:invalid (?:read|write|free)|memory corruption|[a-z-]{{1,40}}))(?:(?: read| write| or invalid-free)? in {_SITE})?"),
     Marker(OPENS, "bug", "BUG: ", r"BUG: (?<!\wBUG: )(?P<what>sleeping function called|scheduling while atomic|Bad page (?:state|map|cache)|Bad rss-counter|non-zero [a-z_]{1,20}|using \w{1,30}\(\) in preemptible|(?:spinlock|rwlock) [a-z]{1,12}|(?:read|write)-lock lockup|workqueue (?:lockup|leaked)|Dentry|MAX_\w{1,30} too low)"),

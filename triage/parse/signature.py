@@ -57,7 +57,9 @@ def _read_stack(
     if kind in _FAULTS and top and not guessed:
         # Timers and dispatchers are plumbing only as callers, and any function is better than none.
         is_site = role_of(top) in ("timer", "dispatch")
-        if is_site or (not functions and top == trusted[0].function and role_of(top) not in ("trap", "interrupt")):
+        if is_site or (
+            not functions and top == trusted[0].function and role_of(top) not in ("trap", "interrupt")
+        ):
             functions = (top, *functions)
     return functions[:_MAX_FUNCTIONS], guessed, whole, _infer_kind(kind, trusted)
 
