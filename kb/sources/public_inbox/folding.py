@@ -9,6 +9,7 @@ from rapidfuzz.fuzz import token_set_ratio
 
 from kb.sources.public_inbox import patch
 from kb.sources.public_inbox.posting import COLUMNS, DAY, Posting
+from kb.sources.public_inbox.state import digest
 
 _LONGEST_PAUSE = 180 * DAY  # between two versions under one subject
 _LONGEST_PAUSE_TO_REWORD = 45 * DAY
@@ -108,7 +109,7 @@ def _store(db: sqlite3.Connection, runs: Sequence[Sequence[Posting]]) -> None:
 
 def _is_claimed(db: sqlite3.Connection, first: Posting) -> bool:
     query = "select 1 from claims where topic = ? and sent >= ?"
-    return bool(db.execute(query, (first.topic, first.sent)).fetchone())
+    return any(db.execute(query, (digest(topic), first.sent)).fetchone() for topic in first.topics)
 
 
 def _reworded(runs: Sequence[_Summary]) -> Iterator[tuple[int, int]]:

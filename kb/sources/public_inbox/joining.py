@@ -17,7 +17,7 @@ def reports_fixed(db: sqlite3.Connection, postings: Sequence[Posting]) -> dict[P
     """Returns how each report is joined. A trace in a reply to the fix itself is a complaint about it."""
     found = {place: BY_THREAD for it in postings for place in _above(db, it)}
     found |= {place: BY_LINK for it in postings for place in _linked(db, it, postings)}
-    own = {it.topic for it in postings}
+    own = {digest(topic) for it in postings for topic in it.topics}
     return {place: by for place, by in found.items() if place[1] not in own}
 
 

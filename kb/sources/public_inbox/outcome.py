@@ -19,7 +19,7 @@ _PREFIX = 10  # the digits by which abbreviated hashes are compared
 _SHIPPED = (claims.RELEASED, claims.BUILT)
 _QUERY = """
 select kind, value, sent from claims
-where topic = ? and (mail = 0 or exists (select 1 from mails where id = mail)) order by sent, value
+where topic = ? and (mail = 0 or exists (select 1 from mails where id = mail))
 """
 
 
@@ -52,7 +52,9 @@ def _claims(db: sqlite3.Connection, run: Run, prefix: str = "") -> list[_Dated]:
     first = run.postings[0]
     if len(first.subject.topic) < _SHORTEST_TOPIC:
         return []
-    found = list(map(_Dated._make, db.execute(_QUERY, (digest(prefix + first.subject.topic),))))
+    keys = {digest(prefix + topic) for it in run.postings for topic in it.topics}
+    rows = (row for key in keys for row in db.execute(_QUERY, (key,)))
+    found = sorted(map(_Dated._make, rows), key=lambda it: (it.sent, it))
     # A backport follows the commit by any length of time. A day allows for wrong clocks.
     since = 0 if first.is_backport else first.sent - DAY
     older = {it.value for it in found if it.sent < since and it.kind not in _SHIPPED} - {""}

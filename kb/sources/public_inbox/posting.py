@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from kb.sources.public_inbox import patch
-from kb.sources.public_inbox.subject import Subject, read_subject
+from kb.sources.public_inbox.subject import Subject, committed_topic, read_subject
 
 DAY = 86_400
 COLUMNS = "id, thread, topic, sent, message_id, ancestors, subject, author, has_trace, paths, functions, text"
@@ -35,6 +35,11 @@ class Posting:
     @cached_property
     def subject(self) -> Subject:
         return read_subject(self.full_subject)
+
+    @property
+    def topics(self) -> set[str]:
+        """As it was posted, and as it may have been committed."""
+        return {self.subject.topic, committed_topic(self.subject.topic, self.paths)}
 
     @cached_property
     def message(self) -> str:

@@ -13,7 +13,7 @@ from kb.sources.public_inbox import claims, patch, skipping
 from kb.sources.public_inbox.archive import Archive, Stored
 from kb.sources.public_inbox.envelope import Envelope, read_envelope
 from kb.sources.public_inbox.state import digest
-from kb.sources.public_inbox.subject import Subject, read_subject
+from kb.sources.public_inbox.subject import Subject, committed_topic, read_subject
 from kb.sources.public_inbox.traces import around_traces, holds_trace, might_hold_trace
 
 BATCH_MAILS = 20_000
@@ -169,7 +169,8 @@ class _Sorter:
         changes: tuple[str, str] = ("", ""),
     ) -> None:
         key = digest(envelope.id)
-        place = (key, is_fix, thread, digest(subject.topic), _sent(envelope), envelope.id)
+        topic = digest(committed_topic(subject.topic, changes[0]))
+        place = (key, is_fix, thread, topic, _sent(envelope), envelope.id)
         heading = (" ".join(dict.fromkeys(envelope.ancestors)), envelope.subject, envelope.sender)
         row = (*place, *heading, has_trace, *changes, text)
         self._db.execute("insert into kept values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)

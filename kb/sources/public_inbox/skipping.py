@@ -13,7 +13,7 @@ _ROBOT_SENDER = re.compile(
     r"syzbot|syzkaller|(?:test|build) robot|lkp@|\bcki\b|kernelci|[-_. ]bot\b|\bbot@|\bci[-_@]|[-_.]ci@"
     r"|lkft|sashiko|jenkins|buildd|noreply@(?:github|launchpad|ellerman)|0day|regzbot"
 )
-_ROBOT_SUBJECT = re.compile(r"syzbot|syzkaller|\bfuzz|\[lkp|\bci:|test report for kernel")
+_ROBOT_SUBJECT = re.compile(r"syzbot|syzkaller|\bfuzz|\[lkp|\bci:|test report for kernel|^failed: patch ")
 _FUZZER_MARKS = (
     "syzbot", "syzkaller", "Syzkaller", "syz-executor", "syz_executor", "Comm: syz", " syz.", "trinity-c",
     "fuzzer", "fuzzing", "Fuzzer", "Fuzzing", "fuzzed", "crafted image",

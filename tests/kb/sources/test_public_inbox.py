@@ -95,6 +95,14 @@ def test_a_reworded_version_is_folded_but_not_its_neighbour_in_the_series(mine):
     assert sorted("".join(it[0] for it in fix.message_ids) for fix in fixes) == ["ac", "bd"]
 
 
+def test_a_prefix_that_the_maintainer_adds_changes_nothing(mine):
+    change = diff(path="drivers/scsi/foo.c")
+    copy = backport("b", title=f"scsi: {TITLE}", change=change)
+    release = mail("n", "Linux 6.1.7", f"Hi\n\nAnn (1):\n      scsi: {TITLE}\n", 40)
+    [fix], _ = mine(patch("a", change=change), copy, release)
+    assert fix.outcome == Outcome("released", SHA, "backport", ("6.1.7",))
+
+
 def test_two_fixes_with_one_subject_keep_their_own_commits(mine):
     other = {"change": diff("foo_open"), "sender": BOB}
     fixes, _ = mine(
@@ -229,6 +237,7 @@ def test_a_log_is_found_in_an_attachment_or_in_the_quote_of_a_missing_mail(mine)
         ),
         (mail("a", "[foo] 1234: oops", TRACE, sender="kernel test robot <x@example.org>"), skipping.ROBOT),
         (mail("a", "Crash", f"Found with our modified Syzkaller.\n{TRACE}"), skipping.ROBOT),
+        (mail("a", f'FAILED: Patch "{TITLE}" failed to apply to 6.1-stable tree', TRACE), skipping.ROBOT),
         (mail("a", "CVE-2024-12345: foo: fix a crash", TRACE), skipping.ADVISORY),
         (patch("a", tags="PATCH blktests v2"), skipping.NOT_KERNEL),
         (patch("a", title="btrfs-progs: fix a crash"), skipping.NOT_KERNEL),
