@@ -168,3 +168,8 @@ def test_a_run_of_frames_deeper_than_any_stack_does_not_hide_what_follows():
     flood = "Call Trace:\n" + frames(*(f"step_{n}" for n in range(9000)))
     first, second = report(flood + oops("acme_put")).findings
     assert (len(first.incident.frames), second.signature.culprit) == (256, "acme_put")
+
+
+def test_an_uptime_without_brackets_is_not_a_host():
+    finding = only("".join(f"14.{n:06} kernel: {line}\n" for n, line in enumerate(hung("f").splitlines())))
+    assert (finding.signature.culprit, finding.hosts, finding.incident.stamp.uptime) == ("f", (), 14)

@@ -8,11 +8,9 @@ from triage.parse.memory import memory_facts
 from triage.read.regex import regex
 
 RELEASE = r"[2-9]\.\d{1,2}[.+-][\w.+~-]{0,80}(?<![.-])"
-# The build's number follows the release at once, so a word between them is the rest of a wrapped release.
-_WRAPPED = r"[2-9]\.\d{1,2}\.[\w.+~-]{0,80} (?![A-Z]{3,} #)[\w.+~-]{1,60}(?= #\d)"
 _TAINT = r"(?:Not tainted|Tainted:? ?([A-Za-z -]{0,60}?))"  # RHEL adds lower-case flags of its own
 _RELEASES = (  # a word that the text must hold, and the pattern
-    ("ainted", rf"{_TAINT} ?\(?(?P<release>{_WRAPPED}|{RELEASE})"),
+    ("ainted", rf"{_TAINT} ?\(?(?P<release>{RELEASE})"),
     ("ainted", rf"(?<![\w.])(?P<release>{RELEASE}) #\d\S{{0,30}} {_TAINT}"),  # lockdep
     ("EFLAGS", rf"EFLAGS: \w+ \((?P<release>{RELEASE})"),
     ("omm: ", rf"[Cc]omm: \S+ (?P<release>{RELEASE})"),  # Lustre, and reports that someone trimmed
@@ -36,7 +34,7 @@ _PAGE = 4096
 def release_of(flat: str) -> str | None:
     for word, pattern in _RELEASES:
         if word in flat and (found := regex(pattern).search(flat)):
-            return found["release"].replace(" ", "")
+            return found["release"]
     return None
 
 

@@ -55,6 +55,8 @@ def _normalize(role: str, value: str) -> str:
         return value.rpartition("/")[2]
     if role == "expr":
         return _expression(value)
+    if role == "what" and value == "unreferenced object":
+        return "memory leak"
     if role == "what":
         return " ".join(
             regex(r"[A-Za-z_][\w-]*").findall(regex(r"\b(?:0x)?[0-9a-f]*\d\w*").sub("", value))[:4]

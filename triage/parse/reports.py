@@ -34,6 +34,8 @@ _MAY_FOLLOW = {  # a second headline's kind, and the kinds of report that it can
 _ENDS_IN_PANIC = {  # the start of a panic's reason, and the kinds of report that it ends
     r"Fatal exception|Oops|BRK handler|Kernel Fault": ("oops", "bug", "assertion", "backtrace"),
     r"Attempted to kill|Aiee": ("oops", "bug", "assertion"),
+    r"[Kk]ernel stack overflow|Corrupt kernel stack|\w{1,10} stack guard hit": ("oops",),
+    r"bad mode|Unhandled exception|Machine halted|System Reset": ("oops",),
     r"Asynchronous SError": ("panic",),
     r"LBUG|VERIFY|ASSERT": ("assertion", "backtrace"),
     r"(?:\w+: )?panic_on_warn": ("warning", "bug"),

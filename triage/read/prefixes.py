@@ -19,13 +19,13 @@ _LONGEST_LINE = 300  # beyond this, line breaks may have been lost
 _ANY_LINE = (
     r"(?m)^([ \t>|]{0,400})"
     # grep's `file:line:` and pdsh's `node:`. A wrapped `fs/inode.c:12:` is the kernel's own.
-    rf"(?:(?!\d[\dT-]{{0,16}}:\d\d:\d\d|kernel:)([\w./~-]{{1,200}}?)"
+    rf"(?:(?!\d[\dT-]{{0,16}}:\d\d:\d\d|kernel:|task:)([\w./~-]{{1,200}}?)"
     rf"(?:(?<!\.[chS]):\d{{1,12}}:|(?::|-\d{{1,12}}-){_STAMP_AHEAD}))?"
     rf"(?:\[?(?=[0-2]\d:[0-5])({CLOCK})\]?(?= ))?"
     r"(?:[ \t]{0,40}(?:"
     rf"\[{_PAD}({SECONDS}){DELTA}\](?:\[{_PAD}([TC]\d{{1,10}})\]| (\d{{3}}):)?"
     rf"|({WALL_TIME})(?: ({HOST_NAME})(?= {_UPTIME}))?"
-    rf"|(?:(?!kernel )({HOST_NAME}) )??({_KERNEL})"
+    rf"|(?:(?!kernel |{SECONDS} )({HOST_NAME}) )??({_KERNEL})"
     # RFC 5424
     rf"|<\d{{1,3}}>1 (\d\S{{18,34}}|-) (\S{{1,255}}) (\S{{1,48}}) \S{{1,128}} \S{{1,32}} {_STRUCTURED_DATA}"
     # Talos
@@ -36,7 +36,7 @@ _ANY_LINE = (
     # kmsg and netconsole
     r"|(?:[\w.+-]{1,80},)?\d{1,3},\d{1,20},(\d{1,16}),[-+c](?:,caller=(\w{1,12}))?[^;\n]{0,60};"
     rf"|<\d{{1,3}}>(?:1 )?|<d>|kern {{0,4}}: ?\w{{1,8}} {{0,4}}:|\[{_PAD}[+<]{_PAD}{SECONDS}>?\]"
-    rf"|({SECONDS})\]|>"
+    rf"|({SECONDS})(?:\]|(?= kernel:))|>"
     r")){0,12}"
 )
 _PROGRAM_WITH_PID = rf" ({HOST_NAME}) ({PROGRAM})\[\d{{1,10}}\]:"
