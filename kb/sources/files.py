@@ -1,8 +1,10 @@
-"""A folder of logs: each file is one ticket, named by its stem."""
+"""A folder of logs: each file is one ticket, named by its stem where that is unique."""
 
 import os
+import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from kb.entry import Origin
 from kb.errors import TriageError
@@ -17,22 +19,27 @@ def file_tickets(folder: Path, decode: Callable[[bytes], str]) -> Iterator[Ticke
         raise TriageError(f"{folder}: no such file or folder")
     top = folder if folder.is_dir() else folder.parent
     top_name = top.resolve().name
-    stems: set[str] = set()
-    for path in _walk(folder) if folder.is_dir() else [folder]:
+    paths = list(_walk(folder)) if folder.is_dir() else [folder]
+    stems = Counter(path.stem for path in paths if isinstance(path, Path))
+    for path in paths:
         if isinstance(path, Skipped):
             yield path
             continue
         name = path.relative_to(top).as_posix()
-        if path.stem in stems:
-            yield Skipped(name, "an earlier file has the same stem")
-            continue
         try:
             text = decode(_read(path))
         except (OSError, TriageError) as error:
             yield Skipped(name, getattr(error, "strerror", None) or str(error))
             continue
-        stems.add(path.stem)
-        yield Ticket(path.stem, "", Origin("files", key=f"{top_name}/{name}"), (text,))
+        entry_id = path.stem if stems[path.stem] == 1 else path_ids(name)[0]
+        yield Ticket(entry_id, "", Origin("files", key=f"{top_name}/{name}"), (text,))
+
+
+def path_ids(path: str) -> list[str]:
+    """Returns ids made from a whole path, the plainest first: `a/dmesg.txt` gives `a-dmesg`."""
+    named = path.replace("/", "-")
+    digest = zlib.crc32(path.encode("utf-8", "replace"))
+    return [PurePosixPath(named).stem, named, f"{named}-{digest:08x}"]
 
 
 def _walk(folder: Path) -> Iterator[Path | Skipped]:

@@ -36,8 +36,8 @@ def test_the_summary_says_why_files_were_skipped(cli, folder):
     (folder / "loop").symlink_to(folder)
     os.mkfifo(folder / "pipe")
     summary = cli("import", "files", str(folder)).stdout
-    assert "Read 5 files: 1 taken, 0 updated, 0 unchanged, 4 skipped." in summary
-    for line in ("same stem: sub/a.txt", "No such file or directory: gone.log", "not a regular file: pipe"):
+    assert "Read 5 files: 2 taken, 0 updated, 0 unchanged, 3 skipped." in summary
+    for line in ("No such file or directory: gone.log", "not a regular file: pipe"):
         assert line in summary
 
 
@@ -60,8 +60,42 @@ def test_a_file_of_the_same_name_from_elsewhere_replaces_nothing(cli, folder):
     (folder / "dmesg.txt").write_text(oops())
     cli("import", "files", str(folder))
     (folder / "sub" / "dmesg.txt").write_text(oops("other"))
-    assert "taken by another file" in cli("import", "files", str(folder / "sub")).stdout
+    assert "1 taken" in cli("import", "files", str(folder / "sub")).stdout
     assert answer(cli, oops()) == ("known", "dmesg")
+    assert ids(cli) == ["dmesg", "sub-dmesg"]
+
+
+def save_crash(folder, name):
+    (folder / name).mkdir()
+    (folder / name / "vmcore-dmesg.txt").write_text(oops(f"crash_{name}"))
+
+
+def test_many_files_of_one_name_are_named_by_their_paths(cli, folder):
+    for name in "abc":
+        save_crash(folder, name)
+    (folder / "a" / "vmcore-dmesg.log").write_text(oops())
+    assert "4 taken" in cli("import", "files", folder).stdout
+    assert ids(cli) == ["a-vmcore-dmesg", "b-vmcore-dmesg", "c-vmcore-dmesg", f"{folder.name}-a-vmcore-dmesg"]
+    assert "4 unchanged" in cli("import", "files", folder).stdout
+
+
+def test_a_file_keeps_its_id_when_others_of_its_name_arrive_or_the_folder_moves(cli, folder):
+    save_crash(folder, "b")
+    cli("import", "files", folder)
+    save_crash(folder, "a")
+    assert "1 taken, 0 updated, 1 unchanged" in cli("import", "files", folder).stdout
+    assert "0 taken" in cli("import", "files", folder.rename(folder.with_name("moved"))).stdout
+    assert ids(cli) == ["a-vmcore-dmesg", "vmcore-dmesg"]
+    assert answer(cli, oops("crash_b")) == ("known", "vmcore-dmesg")
+
+
+def test_a_removed_file_does_not_come_back_under_its_path(cli, folder):
+    save_crash(folder, "a")
+    cli("import", "files", folder)
+    cli("remove", "vmcore-dmesg")
+    save_crash(folder, "b")
+    assert "removed here earlier" in cli("import", "files", folder).stdout
+    assert ids(cli) == ["b-vmcore-dmesg"]
 
 
 def test_neither_a_dry_run_nor_a_mistake_makes_a_database(cli, folder):

@@ -35,14 +35,16 @@ def files(
     dry_run: DryRunOption = False,
     restore: RestoreOption = False,
 ) -> None:
-    """Import logs: one entry a file, with the file's stem as its id.
+    """Import logs: one entry a file, named by its stem, or by its path if others share the stem.
 
     Example: triage import files ./old-cases --dry-run
     """
     from kb.sources.files import file_tickets
     from triage.read.source import read_text
+    from triage.site.file_ids import with_stored_ids
 
-    import_items(file_tickets(folder, read_text), db=db, dry_run=dry_run, restore=restore, noun="files")
+    tickets = with_stored_ids(file_tickets(folder, read_text), db)
+    import_items(tickets, db=db, dry_run=dry_run, restore=restore, noun="files")
 
 
 @app.command()
