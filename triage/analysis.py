@@ -1,7 +1,9 @@
 """The whole path, from a log to a report."""
 
 import io
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -10,14 +12,17 @@ from triage.diagnose.explanation import explained
 from triage.diagnose.fallout import with_fallout
 from triage.diagnose.holders import with_holders
 from triage.diagnose.story import story_order
-from triage.errors import EmptyInputError
+from triage.errors import EmptyInputError, InputError
 from triage.group.grouping import Grouping
-from triage.group.store import EventStore
+from triage.group.store import EventStore, printable_name
 from triage.match.indexing import INDEXER
 from triage.model import Report
 from triage.parse.parser import Parser
-from triage.read.blocks import read_blocks
-from triage.read.source import TruncatedInputError, read_chunks
+from triage.read.cases import read_file
+from triage.read.files import STDIN, Fact, File, Item, Piece, Unread
+from triage.read.folders import find_files
+
+_MOST_UNREAD = 20  # named in a report
 
 
 def open_knowledge(
@@ -28,7 +33,7 @@ def open_knowledge(
 
 
 def analyze(
-    log: str | bytes | IO[bytes],
+    log: str | bytes | IO[bytes] | os.PathLike[str],
     *,
     db: Path | str | None = None,
     corpus: bool = True,
@@ -37,6 +42,7 @@ def analyze(
 ) -> Report:
     """Says what a kernel log holds, and what is known of it.
 
+    `log` may also be an archive, or the `Path` of a folder or of any file that `triage paste` takes.
     `have` gives running versions that the log does not show, such as `{"lustre": "2.12.6"}`.
     `base`, from `open_knowledge`, stands in for `db` and `corpus`.
     Raises `InputError` for input that is empty, binary or past a limit, and `DatabaseError`.
@@ -44,23 +50,51 @@ def analyze(
     if base is None:
         with open_knowledge(db, corpus) as opened:
             return analyze(log, have=have, base=opened)
-    if isinstance(log, str):
-        log = log.encode("utf-8", "replace")
-    stream = io.BytesIO(log) if isinstance(log, bytes) else log
-    return analyze_logs({"": read_chunks(stream)}, base, have or {})
+    if isinstance(log, os.PathLike):
+        return analyze_paths([Path(log)], base, have or {})
+    file = File("", named=True, content=log.encode("utf-8", "replace") if isinstance(log, str) else log)
+    # A journal or a vmcore is read by another program, which needs its path.
+    if isinstance(log, io.BufferedReader) and isinstance(name := getattr(log, "name", None), str):
+        file = file._replace(path=str(Path(name).absolute()) if os.path.isfile(name) else "")  # noqa: PTH113
+    return analyze_case(read_file(file), base, have or {}, [""])
+
+
+def analyze_paths(
+    paths: Sequence[Path], base: KnowledgeBase, have: Mapping[str, str], stdin: IO[bytes] | None = None
+) -> Report:
+    """Makes one report of files and folders. The path `-` is `stdin`."""
+    files, unread = find_files(paths)
+    for item in unread:
+        if Path(item.file) in paths:
+            raise InputError(f"cannot read {item}")
+    unnamed = "-" if len(paths) > 1 else ""
+    files = [file._replace(name=unnamed, content=stdin) if file.path == STDIN else file for file in files]
+    items = chain(unread, *map(read_file, files))
+    return analyze_case(items, base, have, [file.name for file in files if file.named], len(paths) == 1)
 
 
 def make_parser(base: KnowledgeBase) -> Parser:
     return Parser(base)
 
 
-def analyze_logs(logs: Mapping[str, Iterable[bytes]], base: KnowledgeBase, have: Mapping[str, str]) -> Report:
-    """Makes one report of several logs, each given as its name and its `read_chunks`."""
+def analyze_case(
+    items: Iterable[Item],
+    base: KnowledgeBase,
+    have: Mapping[str, str],
+    named: Sequence[str] = (),
+    alone: bool = True,
+) -> Report:
+    """Makes one report of all that `read_file` gave.
+
+    `named` are the files that the user gave: one that is refused ends the analysis, and if it came `alone`,
+    its incidents do not repeat its name.
+    """
     with EventStore(one_case=True) as store:
-        warnings = _read(logs, make_parser(base), store)
+        warnings = _read(items, make_parser(base), store, named, alone)
         store.settle()
         grouping = Grouping(store, base, have)
         counted = {problem for _, problem, counts in grouping.count() if counts}
+    warnings += grouping.timeline.warnings
     printed = {example.incident.kernel for example in store.examples.items} - {None}
     if "linux" in have and printed - {have["linux"]}:
         warnings.append(f"the log prints its own kernel release, which counts in place of {have['linux']}")
@@ -73,19 +107,44 @@ def analyze_logs(logs: Mapping[str, Iterable[bytes]], base: KnowledgeBase, have:
     return Report(tuple(findings), story, tuple(harmless), versions, boots, base.corpus_date, tuple(warnings))
 
 
-def _read(logs: Mapping[str, Iterable[bytes]], parser: Parser, store: EventStore) -> list[str]:
+def nothing_read(unread: Sequence[Unread]) -> InputError:
+    """Returns the error for a case in which no log could be read."""
+    if not unread:
+        return InputError("found no logs to read")
+    more = f" (and {len(unread) - 1} more)" if len(unread) > 1 else ""
+    return InputError(f"no log could be read: {max(unread, key=lambda item: item.damaged)}{more}")
+
+
+def _read(
+    items: Iterable[Item], parser: Parser, store: EventStore, named: Sequence[str], alone: bool
+) -> list[str]:
     """Parses the logs into the store. Returns warnings of what could not be read."""
-    warnings = []
-    for name, chunks in logs.items():
-        try:
-            for block in read_blocks(chunks):
-                store.add_parsed(parser.parse(block), name)
-        except TruncatedInputError as error:
-            if not store.examples.items and len(logs) == 1:
-                raise
-            warnings.append(f"{error}; this report covers what could be read")
-        except EmptyInputError as error:
-            warnings.append(str(error))
-            if len(warnings) == len(logs):
-                raise
+    unread = []
+    for item in items:
+        if isinstance(item, Piece):
+            name = "" if alone and item.log in named else item.log
+            store.add_parsed(parser.parse(item.block), name, item.modified)
+        elif isinstance(item, Fact):
+            store.facts.add(item)
+        elif item.file in named and item.damaged and not item.cut:
+            raise InputError(str(item))
+        else:
+            unread.append(item)
+    # Of one file that is damaged, "nothing found" would be no answer.
+    if alone and unread and unread[-1].file in named and len(store.logs) < 2 and not store.examples.items:
+        raise (InputError if unread[-1].damaged else EmptyInputError)(str(unread[-1]))
+    if not store.logs:
+        raise nothing_read(unread)
+    told = [item for item in unread if item.damaged or item.file in named or _is_worth_a_look(item)]
+    warnings = [
+        printable_name(f"{item}; this report covers what could be read" if item.cut else str(item))
+        for item in told[:_MOST_UNREAD]
+    ]
+    if len(told) > _MOST_UNREAD:
+        warnings.append(f"{len(told) - _MOST_UNREAD} more files could not be read")
     return warnings + store.warnings()
+
+
+def _is_worth_a_look(item: Unread) -> bool:
+    """Whether a file that is no log may still show the crash, as a photograph of the console does."""
+    return "a picture" in item.reason or "a PDF" in item.reason or "office document" in item.reason

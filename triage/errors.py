@@ -8,6 +8,14 @@ class EmptyInputError(InputError):
     """The input holds nothing but white space."""
 
 
+class BudgetError(TriageError):
+    """An upload unpacks to more than a server allows."""
+
+    def __init__(self, what: str, limit: int) -> None:
+        super().__init__(f"{what} is larger than the limit of {limit >> 20} MiB")
+        self.what, self.limit = what, limit
+
+
 class FloodError(TriageError):
     """Too much at once. The same request may succeed later."""
 

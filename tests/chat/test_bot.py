@@ -8,6 +8,7 @@ import pytest
 
 from tests.chat.harness import fresh
 from tests.chat.samples import SITE_TICKET, SITE_TITLE, UNKNOWN, example, halves
+from tests.scan.logs import tar
 from triage.chat import answers, bot, pastes
 from triage.chat.bot import Bot
 from triage.chat.layout import PLAIN, render
@@ -217,6 +218,7 @@ def test_limits_are_named(monkeypatch):
 
 def test_out_of_time_it_answers_for_what_it_has_read_and_says_so(monkeypatch):
     monkeypatch.setattr(answers, "MAX_SECONDS", 0)
+    monkeypatch.setattr("triage.read.blocks.CHUNK_BYTES", 10_000)
     log = example() + "all is well\n" * 3000 + UNKNOWN
     [text] = texts(ask("", files=(attached("log", log.encode()),)))
     assert text.startswith(KNOWN) and "stopped reading" in text and "frob" not in text
@@ -278,3 +280,9 @@ def test_a_fault_is_logged_without_the_paste_and_the_bot_goes_on(monkeypatch, ca
     logged = capsys.readouterr().err
     assert "fault of my own" in failed and "Send me a log" in later
     assert "ValueError" in logged and "frob" not in logged
+
+
+def test_an_archive_is_one_case_and_a_dump_in_it_gets_its_command():
+    members = {"r/proc/1/stack": UNKNOWN, "r/var/log/dmesg": example(), "r/var/crash/1/vmcore": b"KDUMP   "}
+    [text] = texts(ask("", files=(attached("case.tgz", tar(members, "w:gz")),)))
+    assert text.startswith(KNOWN) and "frob" not in text and "makedumpfile --dump-dmesg" in text

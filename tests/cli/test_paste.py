@@ -80,9 +80,9 @@ def test_explain_shows_the_working(cli):
 
 @pytest.mark.parametrize(
     ("arguments", "log", "message"),
-    [((), "", "the input is empty"), (("missing.txt",), "", "cannot read missing.txt"), ((".",), "", "is a folder"),
+    [((), "", "the input is empty"), (("missing.txt",), "", "cannot read missing.txt"),
      (("--have", "lustre"), OOPS, "COMPONENT=VERSION"), (("--json", "--markdown"), OOPS, "choose one")],
-    ids=range(5),
+    ids=range(4),
 )  # fmt: skip
 def test_bad_usage_gets_one_line_and_status_2(cli, arguments, log, message):
     result = cli("paste", *arguments, input=log)
@@ -125,7 +125,7 @@ def test_a_paste_imports_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", program, EXAMPLE], capture_output=True, text=True, check=True).stderr.split()  # fmt: skip
     assert "triage.render.text" in loaded
-    assert not {"typer", "rich", "sklearn", "numpy", "cattrs", "httpx"} & set(loaded)
+    assert not {"typer", "rich", "sklearn", "numpy", "cattrs", "httpx", "tarfile", "subprocess"} & set(loaded)
 
 
 @pytest.mark.parametrize(("no_colour", "coloured"), [("", True), ("1", False)])

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from triage.group.hosts import home_of, is_worth_reading, short_names
+from triage.group.hosts import home_of, short_names
 from triage.render.nodeset import node_set
 
 
@@ -59,14 +59,6 @@ def test_a_node_set_expands_to_the_hosts_it_was_made_from():
 )
 def test_the_host_that_a_path_names(path, host):
     assert home_of(path).host == host
-
-
-def test_only_a_sosreports_logs_are_read():
-    assert is_worth_reading("a/sosreport-n1-2025-03-09-x/var/log/messages-20250302")
-    assert not is_worth_reading("a/sosreport-n1-2025-03-09-x/proc/1/stack")
-    assert is_worth_reading("sosreport-n1.tar.xz/n1/var/log/kern.log")
-    assert is_worth_reading("sosreport-all/n1.tar.xz")
-    assert is_worth_reading("a/proc/1/stack")
 
 
 def test_a_long_name_is_shortened_only_when_that_is_safe():

@@ -147,7 +147,7 @@ def test_with_nothing_readable_it_fails(cli, tmp_path, content, reason):
 
 
 def test_a_file_that_expands_without_end_is_refused(scan, monkeypatch):
-    monkeypatch.setattr("triage.scan.reading.FREE_EXPANSION", 1 << 20)
+    monkeypatch.setattr("triage.read.source.FREE_EXPANSION", 1 << 20)
     result = scan({"big.tar.bz2": tar({"a": bytes(3 << 20)}, "w:bz2"), "good.log": dated(hang())})
     assert "expands more than" in result["unreadable"][0]["reason"]
 

@@ -9,9 +9,10 @@ import pytest
 
 from tests.scan.logs import TIMED_OUT, counts, dated, hang, oops, storm
 from triage.analysis import make_parser, open_knowledge
+from triage.read.folders import find_files
 from triage.render.scan_data import scan_data
 from triage.scan import runners
-from triage.scan.plan import Slice, find_sources, make_tasks
+from triage.scan.plan import Slice, make_tasks
 from triage.scan.scanning import Request, scan_logs
 from triage.scan.work import Job, Setup, run_elsewhere, run_job
 
@@ -19,7 +20,7 @@ from triage.scan.work import Job, Setup, run_elsewhere, run_job
 def test_an_edge_anywhere_in_a_report_neither_loses_nor_doubles_it(folder):
     skipped = "LNet: 3311:0:(o2iblnd_cb.c:3397:kiblnd_check_conns()) Skipped 7 previous similar messages"
     text = dated([*oops(), TIMED_OUT, skipped, *hang()])
-    [source], _ = find_sources([folder({"messages": text})])
+    [source], _ = find_files([folder({"messages": text})])
     with open_knowledge() as base:
         parser = make_parser(base)
 
@@ -57,7 +58,7 @@ def test_one_compressed_file_is_shared_between_cores(scan, folder, monkeypatch):
     monkeypatch.setattr("triage.scan.plan._STRIPE_BYTES", 1000)
     monkeypatch.setattr("triage.scan.scanning.SHARED_BYTES", 0)
     files = {"messages.gz": gzip.compress(storm(300).encode())}
-    assert len(make_tasks(find_sources([folder(files)])[0], 3)) == 3
+    assert len(make_tasks(find_files([folder(files)])[0], 3)) == 3
     shared = scan(files, "--jobs", 3)
     assert counts(shared) == {"oops": 150, "hung-task": 150}
     assert shared == scan(files, "--jobs", 1)

@@ -5,7 +5,7 @@ import time
 
 
 def wait_for(base, upload, started, released):
-    for _ in upload.chunks():
+    for _ in upload.read():
         pass
     started.touch()
     while not released.exists():

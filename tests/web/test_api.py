@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.scan.logs import tar
 from tests.web.samples import FOUNDING_NAMES, HANG, founding, oops, pasted
 
 pytest.importorskip("fastapi", reason="the web extra is not installed")
@@ -149,3 +150,10 @@ def test_the_openapi_document_has_the_public_routes_alone(server):
     public = ["triage", "search", "entries", "entries/{id}", "entries/{id}/confirm", "entries/{id}/reject"]
     assert set(document["paths"]) == {"/healthz", *(f"/api/v1/{path}" for path in public)}
     assert document["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
+
+
+def test_only_an_archives_logs_count_against_the_limit(server):
+    members = {"r/proc/kallsyms": bytes(9 << 20), "r/sos_commands/kernel/dmesg": HANG}
+    [incident] = server.triage(tar(members, "w:gz")).json()["incidents"]
+    assert (incident["verdict"], incident["file"]) == ("known", "r/sos_commands/kernel/dmesg")
+    assert server.triage(tar({"messages": "line\n" * (1 << 20)}, "w:gz")).status_code == 413

@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.scan.logs import tar
 from tests.web.samples import FOUNDING_NAMES, HANG, founding, oops, pasted
 from triage import analyze
 from triage.render.outline import outline
@@ -219,3 +220,19 @@ def test_another_sites_form_and_a_rebound_name_get_nothing(page, server, tmp_pat
     assert posted.value.status == 403
     expect(page.locator("body")).to_contain_text("another site")
     assert page.goto(server.url.replace("127.0.0.1", "rebound.test") + "/api/v1/entries").status == 401
+
+
+def test_an_archive_shows_the_log_of_the_chosen_incident(page, tmp_path):
+    members = {
+        "r/sos_commands/kernel/dmesg": HANG,
+        f"r/var/crash/{MARKUP[:28]}/vmcore-dmesg.txt": oops("galah"),
+    }
+    (tmp_path / "case.tgz").write_bytes(tar(members, "w:gz"))
+    page.goto("/")
+    page.set_input_files("[type=file]", tmp_path / "case.tgz")
+    for verdict, function, name in zip(
+        ("known", "unknown"), ("rdma_conn", "galah_drain"), members, strict=True
+    ):
+        page.locator(f".card.{verdict} > .rows dt").first.click()
+        expect(page.locator(".log header")).to_contain_text(name)
+        assert function in "".join(page.locator(".counted").all_text_contents())

@@ -30,7 +30,7 @@ def view_of(log):
 )
 def test_the_marked_lines_are_the_ones_that_counted(log):
     view = view_of(log)
-    lines = dict(view["lines"])
+    lines = dict(view["logs"][0]["lines"])
     marked = [lines[number] for number in view["cards"][0]["counted"]]
     assert [word in line for word, line in zip(COUNTED, marked, strict=True)] == [True] * 5
     assert len(lines) < 50
@@ -40,4 +40,4 @@ def test_the_view_of_any_log_is_bounded():
     drivers = [first + second + "drv" for first in "abcdefg" for second in "hijklmn"]
     view = view_of("x" * 50_000 + "\n" + "".join(map(oops, drivers)))
     assert (len(view["cards"]), view["left_out"]) == (MOST_CARDS, len(drivers) - MOST_CARDS)
-    assert len(view["lines"][0][1]) < 2_000
+    assert len(view["logs"][0]["lines"][0][1]) < 2_000

@@ -1,6 +1,5 @@
 """Builds the bot's answers. Everything here blocks, and runs off the event loop."""
 
-import io
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -11,26 +10,33 @@ from kb.corpus import open_corpus
 from kb.entry import SURE_VERDICTS, Entry
 from kb.fulltext import storable
 from kb.search import search
-from triage.analysis import analyze_logs, make_parser, open_knowledge
+from triage.analysis import analyze_case, make_parser, open_knowledge
 from triage.chat.message import Settings, remark
-from triage.errors import InputError
+from triage.errors import BudgetError, InputError
 from triage.match.indexing import INDEXER
 from triage.model import Report
+from triage.read import files as case
 from triage.read.blocks import read_blocks
-from triage.read.source import TruncatedInputError, read_chunks
+from triage.read.cases import Budget, read_file
+from triage.read.files import Item, Piece, Unread
+from triage.read.layouts import with_pstores_joined
 from triage.render.outline import Row, Section, entry_section, finding_section, nothing_found, outline
 
 MAX_EXPANDED_BYTES = 32 << 20  # of all the files of one paste
 MAX_SECONDS = 20
 _MOST_HITS = 5
 _MOST_UNASKED = 2
+_MOST_UNREAD = 3  # named for each file
 
 HELP = (
     Section(
         "",
         "I say what a Linux kernel log means, and whether it is a known bug.",
         (
-            Row("Triage", "Send me a log, pasted or as a file. It may be split over several messages."),
+            Row(
+                "Triage",
+                "Send me a log, pasted or as a file, or a sosreport. A paste may be split over messages.",
+            ),
             Row("Show", "Send an entry's id or a ticket, such as LU-15824."),
             Row("Search", "Send a few words, such as: timed out tx"),
         ),
@@ -66,10 +72,9 @@ def runs_on(base: KnowledgeBase, earlier: str, later: str) -> bool:
 
 
 def answer_log(base: KnowledgeBase, text: str, files: Sequence[File], asked: bool) -> Answer:
-    logs, problems = _read(text, files)
-    deadline = time.monotonic() + MAX_SECONDS
-    timed = {name: _until(deadline, chunks) for name, chunks in logs.items()}
-    report = analyze_logs(timed, base, {}) if logs else Report()
+    items, problems = _read(text, files)
+    logs = any(isinstance(item, Piece) for item in items)
+    report = analyze_case(_until(time.monotonic() + MAX_SECONDS, items), base, {}) if logs else Report()
     if not asked:
         return Answer(
             _sure_sections(report), frozenset(item for item in _gist(report) if item[0] in SURE_VERDICTS)
@@ -111,41 +116,46 @@ def _entry_named(base: KnowledgeBase, query: str) -> Entry | None:
     return None
 
 
-def _read(text: str, files: Sequence[File]) -> tuple[dict[str, list[bytes]], list[str]]:
-    """Returns the logs by name, and the errors. An unreadable file does not stop the others."""
-    logs: dict[str, list[bytes]] = {}
-    problems, room = [], MAX_EXPANDED_BYTES
+def _read(text: str, files: Sequence[File]) -> tuple[list[Item], list[str]]:
+    """Returns what the files hold, and the errors. An unreadable file does not stop the others."""
+    problems: list[str] = []
+    given: dict[str, case.File] = {}
     typed = [File("", text.encode("utf-8", "replace"))] if text.strip() else []
     for name, content in (*typed, *files):
-        chunks: list[bytes] = []
+        if isinstance(content, InputError):
+            problems.append(f"I could not read {name}: {content}.")
+        else:
+            name = f"{name} ({len(given) + 1})" if name in given else name
+            given[name] = case.File(name, named=True, content=content)
+    items: list[Item] = []
+    spent = 0
+    for file in with_pstores_joined(list(given.values())):
+        budget = Budget(MAX_EXPANDED_BYTES, spent)
         try:
-            _expand(content, chunks, room)
-        except InputError as error:
-            partly = isinstance(error, TruncatedInputError) and bool(chunks)
-            problems.append(f"I could not read {'all of ' * partly}{name or 'that'}: {error}.")
-            if not partly:
-                continue
-        room -= sum(map(len, chunks))
-        logs[f"{name} ({len(logs) + 1})" if name in logs else name] = chunks
-    return logs, problems
+            found = list(read_file(file, budget))
+            spent = budget.text
+        except BudgetError as error:
+            found = [
+                Unread(file.name, f"it expands past the limit of {error.limit >> 20} MiB; use triage paste")
+            ]
+        logs = any(isinstance(item, Piece) for item in found)
+        unread = [item for item in found if isinstance(item, Unread) and (item.damaged or not logs)]
+        for item in unread[:_MOST_UNREAD] or [Unread(file.name, "found no logs in it")] * (not logs):
+            problems.append(
+                f"I could not read {'all of ' * (logs and item.cut)}{item.file or 'that'}: {item.reason}."
+            )
+        items += [item for item in found if not isinstance(item, Unread)]
+    return items, problems
 
 
-def _expand(content: bytes | InputError, chunks: list[bytes], room: int) -> None:
-    if isinstance(content, InputError):
-        raise content
-    for chunk in read_chunks(io.BytesIO(content)):
-        room -= len(chunk)
-        if room < 0:
-            raise InputError(f"it expands past the limit of {MAX_EXPANDED_BYTES >> 20} MiB; use triage paste")
-        chunks.append(chunk)
-
-
-def _until(deadline: float, chunks: list[bytes]) -> Iterator[bytes]:
-    """Yields chunks until the deadline. A thread cannot be stopped, but its input can."""
-    for number, chunk in enumerate(chunks):
+def _until(deadline: float, items: Sequence[Item]) -> Iterator[Item]:
+    """Yields items until the deadline, and one block at least. A thread cannot be stopped; its input can."""
+    yield from (item for item in items if not isinstance(item, Piece))
+    for number, piece in enumerate(item for item in items if isinstance(item, Piece)):
         if number and time.monotonic() > deadline:
-            raise TruncatedInputError(f"I stopped reading after {MAX_SECONDS} s")
-        yield chunk
+            yield Unread("", f"I stopped reading after {MAX_SECONDS} s", cut=True)
+            return
+        yield piece
 
 
 def _sure_sections(report: Report) -> list[Section]:

@@ -37,22 +37,25 @@ def use_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def standard_input() -> IO[bytes]:
+    if sys.stdin is None:
+        raise InputError("there is no standard input; name a file")
+    if not sys.stdin.isatty():
+        return sys.stdin.buffer
+    warn("Paste the log here. To end it, press Enter and then Ctrl-D.")
+    return io.BytesIO(sys.stdin.buffer.read())  # a terminal would wait again at a second read
+
+
 @contextmanager
 def open_log(path: Path | None) -> Iterator[IO[bytes]]:
     """A file, or standard input for None and `-`. An `InputError` raised within gains the file's name."""
     if path is None or str(path) == "-":
-        if sys.stdin is None:
-            raise InputError("there is no standard input; name a file")
-        if sys.stdin.isatty():
-            warn("Paste the log here. To end it, press Enter and then Ctrl-D.")
-            yield io.BytesIO(sys.stdin.buffer.read())  # a terminal would wait again at a second read
-        else:
-            yield sys.stdin.buffer
+        yield standard_input()
         return
     try:
         stream = path.open("rb")
     except IsADirectoryError as error:
-        raise InputError(f"{path} is a folder; `triage scan` reads those") from error
+        raise InputError(f"{path} is a folder; this command takes one log") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     with stream:

@@ -14,9 +14,6 @@ class Verdict(StrEnum):
     known = "known"
 
 
-FilesArgument = Annotated[
-    list[Path] | None, typer.Argument(metavar="FILE", help="Logs to read. Without any, standard input.")
-]
 DbOption = Annotated[
     Path | None,
     typer.Option(

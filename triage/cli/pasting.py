@@ -1,16 +1,16 @@
 """What `triage paste` does, apart from typer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kb.entry import VERDICTS
 from kb.errors import TriageError
-from triage.analysis import analyze_logs, open_knowledge
-from triage.cli.console import open_log, print_json, say, use_colour, warn
+from triage.analysis import analyze_paths, open_knowledge
+from triage.cli.console import print_json, say, standard_input, use_colour, warn
 from triage.model import Report
 from triage.parse.have import COMPONENTS, read_have
-from triage.read.source import read_chunks
+from triage.read.files import STDIN
 
 _SWITCHES = {
     "--json": "as_json",
@@ -54,13 +54,11 @@ def run_paste(request: Paste) -> int:
     if request.as_json and request.markdown:
         raise TriageError("choose one of --json and --markdown")
     have = read_have(request.have)
-    files: list[Path | None] = [*request.files] or [None]
+    paths = request.files or [Path(STDIN)]
     # A sighting is a write, and the first write makes the database.
     unmade = request.ticket is not None and request.db is not None and not request.db.exists()
     with open_knowledge(request.db, not request.no_corpus, missing_ok=unmade) as base:
-        report = analyze_logs(
-            {str(path or "") if len(files) > 1 else "": _chunks(path) for path in files}, base, have
-        )
+        report = analyze_paths(paths, base, have, standard_input() if Path(STDIN) in paths else None)
     judged = {fix.component for f in report.findings for match in f.matches for fix in match.entry.fixes}
     for component in sorted(have.keys() - judged - set(COMPONENTS)):
         warn(f"triage: --have {component} was not used; the usual names are {', '.join(COMPONENTS)}")
@@ -78,11 +76,6 @@ def run_paste(request: Paste) -> int:
 def reaches(findings: Iterable[Any], verdict: str | None) -> bool:
     """For `--fail-on`: whether any finding has this verdict or a surer one."""
     return verdict is not None and any(VERDICTS.index(f.verdict) >= VERDICTS.index(verdict) for f in findings)
-
-
-def _chunks(path: Path | None) -> Iterator[bytes]:
-    with open_log(path) as stream:
-        yield from read_chunks(stream)
 
 
 def _print(report: Report, request: Paste) -> None:

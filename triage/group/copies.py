@@ -1,16 +1,18 @@
 """One event in several of a machine's logs (dmesg, kern.log, the journal) counts once.
 
 Two records are one event if they are in different logs, have the same words, and no clock that both
-logs print tells them apart. Each event pairs off at most once with each other log.
+logs print tells them apart, nor the kernel of their boots. Each event pairs off at most once with each
+other log.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
 from triage.group.events import Event
 from triage.group.hosts import is_named
 from triage.group.store import EventStore
+from triage.group.timeline import Timeline
 from triage.read.clock import DERIVED
 
 _SAME_WALL = 2.0  # seconds between two loggers' stamps for one line
@@ -28,8 +30,8 @@ DELETE FROM events AS tail WHERE example IN ({bare}) AND line <= 60 AND EXISTS (
 _ONE = "rowid = (SELECT rowid FROM events WHERE log = ? AND line = ? AND digest = ?)"
 
 
-def drop_copies(store: EventStore, on_copy: Callable[[Event, Event], None]) -> int:
-    """Deletes the copies, and returns how many there were."""
+def drop_copies(store: EventStore, timeline: Timeline) -> int:
+    """Deletes the copies, joins their boots, and returns how many there were."""
     store.query(_SHARED)
     dropped, rank = 0, {log: number for number, log in enumerate(store.log_order)}
     rows = store.query("SELECT * FROM shared ORDER BY host, digest, log, line")
@@ -43,10 +45,10 @@ def drop_copies(store: EventStore, on_copy: Callable[[Event, Event], None]) -> i
         )
         kept = {_id(event): event for event in logs[0]}
         for events in logs[1:]:
-            pairs = list(_pairs(list(kept.values()), events))
+            pairs = list(_pairs_by_kernel(list(kept.values()), events, timeline))
             kept |= {_id(event): event for event in events}
             for first, copy in pairs:
-                on_copy(first, copy)
+                timeline.join(first, copy)
                 del kept[_id(copy)]
                 store.query(f"DELETE FROM events WHERE {_ONE}", *_id(copy))
                 kept[_id(first)] = best = _completed(first, copy)
@@ -76,6 +78,18 @@ def _drop_tails(store: EventStore) -> int:
         return 0
     store.query("CREATE INDEX stacks ON events (host, uptime) WHERE frames > 0")
     return store.query(_TAILS.format(bare=bare)).rowcount
+
+
+def _pairs_by_kernel(old: list[Event], new: list[Event], timeline: Timeline) -> Iterator[tuple[Event, Event]]:
+    by_kernel: dict[str | None, list[Event]] = {}
+    for event in new:
+        by_kernel.setdefault(timeline.kernel_of(event), []).append(event)
+    free = {_id(event): (event, timeline.kernel_of(event)) for event in old}
+    for kernel in sorted(by_kernel, key=lambda kernel: kernel is None):
+        possible = [event for event, its in free.values() if not kernel or its in (None, kernel)]
+        for first, copy in _pairs(possible, by_kernel[kernel]):
+            del free[_id(first)]
+            yield first, copy
 
 
 def _pairs(old: list[Event], new: list[Event]) -> Iterator[tuple[Event, Event]]:

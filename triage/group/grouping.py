@@ -18,13 +18,13 @@ class Grouping:
         self, store: EventStore, base: KnowledgeBase, have: Mapping[str, str], window: Window = ALWAYS
     ) -> None:
         self._store, self._window = store, window
-        self.timeline = timeline = Timeline(store)
+        self.timeline = timeline = Timeline(store, have.keys())
         self.copies = 0
         if len(store.logs) > 1:
             from triage.group.copies import drop_copies
 
-            self.copies = drop_copies(store, timeline.join)
-        timeline.renumber()
+            self.copies = drop_copies(store, timeline)
+        timeline.finish()
         self.findings: dict[Hashable, Finding] = {}
         for number, incident, where in store.examples_within(window):
             versions, boot = timeline.versions_at(*where), timeline.boot_at(*where)

@@ -1,21 +1,17 @@
-"""Infers from a file's path whether it is a log, and which host it is from."""
+"""Infers which host a log is from, by its bundle or its path."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from triage.read.layouts import is_pstore_part
 from triage.read.regex import regex
 
 _NAMELESS = "?"  # starts the stand-in name of a machine whose logs do not name it
 _NO_NAMES = ("", "localhost", "localhost.localdomain")
-_IN_SOS = (
-    r"(?:.*/)?(?:var/log/(?:messages|syslog|kern|dmesg|boot\.msg|warn)[^/]*|sos_commands/kernel/dmesg[^/]*"
-    r"|sos_commands/logs/journalctl[^/]*|vmcore-dmesg[^/]*|(?:sys/fs|var/lib/systemd)/pstore/.*)"
-    r"|dmesg|messages|[^/]+\.(?:tar(?:\.\w+)?|tgz|txz)"
-)
 _SOS_HOST = r"sosreport-(.+?)(?:[-.]\d{5,})?-(?:\d{4}-\d\d-\d\d|\d{14})"
 _ROTATION = r"(?:[.-](?:gz|xz|bz2|zst|tar|tgz|txz|old)|\.\d{1,3}|[.-]\d{8,10}|[.-]\d{4}-\d\d-\d\d)+$"
 _LOG_WORD = r"(?:vmcore-dmesg|messages|syslog|kernel|kern|dmesg|console|conman|journalctl|journal|log)"
-_COMMON_FOLDER = r"var|logs?|crash|sos_commands|kernel|sys|fs|lib|systemd|pstore|[\d.]+-\d{4}[-.\d:]+"
+_COMMON_FOLDER = r"var|logs?|crash|sos_commands|kernel|sys|fs|lib|systemd|pstore|\d+|[\d.]+-\d{4}[-.\d:]+"
 _NODE = r"[A-Za-z][A-Za-z0-9-]*\d[A-Za-z0-9-]*(?:\.[A-Za-z][\w-]*)*"
 
 
@@ -31,14 +27,24 @@ def is_named(host: str) -> bool:
 
 
 def name_hosts(
-    pairs: Sequence[tuple[int, str]], paths: Sequence[str], one_case: bool
+    pairs: Sequence[tuple[int, str]], paths: Sequence[str], one_case: bool, bundles: Mapping[str, str] = {}
 ) -> dict[tuple[int, str], str]:
-    """Gives each pair of log and printed host its machine's one name. `paths` are the logs'."""
-    homes = [home_of(path) if path else Home("") for path in paths]
-    if one_case:
-        homes = [home if home.host else Home("") for home in homes]
+    """Gives each pair of log and printed host its machine's one name.
+
+    `paths` are the logs', and `bundles` has the host of each bundle by its root, or else "".
+    """
+    roots = [root_of(path, bundles) for path in paths]
+    homes = [_home(path, root, bundles) for path, root in zip(paths, roots, strict=True)]
+    if one_case:  # a log that came with one bundle is of its machine
+        bundled = {home for home, root in zip(homes, roots, strict=True) if root is not None}
+        default = next(iter(bundled)) if len(bundled) == 1 else Home("")
+        homes = [home if home.host or home in bundled else default for home in homes]
     short = short_names({host for _, host in pairs} | {home.host for home in homes})
-    names = {(log, host): short.get(host, host) for log, host in pairs if host not in _NO_NAMES}
+    # A bundle's journal is of one machine, which may have had another name early in a boot.
+    journals = {log for log, root in enumerate(roots) if root is not None and "journalctl" in paths[log]}
+    aliases = {(homes[log], host): homes[log].host for log, host in pairs if log in journals}
+    known_as = {(log, host): aliases.get((homes[log], host)) or host for log, host in pairs}
+    names = {pair: short.get(name, name) for pair, name in known_as.items() if pair[1] not in _NO_NAMES}
     in_log: dict[int, set[str]] = {}
     in_place: dict[str, set[str]] = {}
     for (log, _), name in names.items():
@@ -53,13 +59,24 @@ def name_hosts(
     return names
 
 
-def is_worth_reading(path: str) -> bool:
-    """Accepts any path but a sosreport's non-log files: there are thousands, some with healthy stacks."""
-    folders = list(regex(r"(?<![^/])sosreport-[^/]+/").finditer(path))
-    if not folders:
-        return True
-    inside = path[folders[-1].end() :]
-    return bool(regex(_IN_SOS).fullmatch(inside))
+def root_of(path: str, roots: Collection[str]) -> str | None:
+    """Returns the innermost of the roots that a log is under."""
+    return max((root for root in roots if path.startswith(root)), key=len, default=None)
+
+
+def _home(path: str, root: str | None, bundles: Mapping[str, str]) -> Home:
+    if root is None:
+        return home_of(path) if path else Home("")
+    host = bundles[root]
+    return Home(root, home_of(f"{root}dmesg").host if host in _NO_NAMES else host)
+
+
+def rotation_of(path: str) -> tuple[str, tuple[int, int]]:
+    """Returns a log's name before it was rotated, and a key that is greater for a newer part of it."""
+    found = regex(r"(?:\.(\d{1,3})|[.-](\d{8,10}))(?:\.(?:gz|xz|bz2|zst))?\Z").search(path)
+    if not found:
+        return path, (1, 0)
+    return path[: found.start()], (0, -int(found[1]) if found[1] else int(found[2]))
 
 
 def home_of(path: str) -> Home:
@@ -68,7 +85,7 @@ def home_of(path: str) -> Home:
         named = regex(_SOS_HOST).match(reports[-1][0])
         return Home(path[: reports[-1].end()], named[1] if named else "")
     *folders, file = path.split("/")
-    stem = regex(_ROTATION).sub("", file)
+    stem = "dmesg" if is_pstore_part(file) or "-ramoops" in file else regex(_ROTATION).sub("", file)
     rest = regex(rf"^(?:{_LOG_WORD}(?:[._-]|$))+|(?:[._-]{_LOG_WORD})+$").sub("", stem.removesuffix(".txt"))
     has_log_word = rest != stem.removesuffix(".txt")
     if (has_log_word or "." not in stem) and regex(_NODE).fullmatch(rest):

@@ -13,6 +13,7 @@ from triage.model import Incident
 from triage.parse.components import ASIDE_SUBJECTS
 from triage.parse.parser import Banner, Parsed
 from triage.read.clock import DAY, YEARLESS, ZONED, with_year
+from triage.read.files import Fact
 
 Window = tuple[float, float]  # of wall-clock time
 ALWAYS = (-1e18, 1e18)
@@ -55,10 +56,11 @@ class EventStore:
         self.logs: list[Log] = []
         self.log_order: list[int] = []  # by time, once settled
         self.examples = Examples()
+        self.facts: set[Fact] = set()
         self.dropped = 0
         self.hand_picked = True  # every log is a few lines that someone chose
         self.zone: int | None = None  # of the time line, if any log prints one
-        self._one_case = one_case
+        self.one_case = one_case
         self._numbers: dict[str, int] = {}
         self._before: dict[tuple[int, int], int] = {}
         self._hosts: dict[tuple[int, str], str] = {}
@@ -105,7 +107,7 @@ class EventStore:
                 self._before[number, offset], total = total, total + lines
         pairs = self.query(" UNION ".join(f"SELECT DISTINCT log, host FROM raw_{t}" for t in _COLUMNS))
         names = [printable_name(log.name) for log in self.logs]
-        self._hosts = name_hosts(pairs.fetchall(), names, self._one_case) | self._hosts
+        self._hosts = name_hosts(pairs.fetchall(), names, self.one_case, self._bundles()) | self._hosts
         times = (
             "(SELECT wall, style, zone FROM raw_stamps UNION ALL SELECT wall, style, zone FROM raw_events)"
         )
@@ -134,8 +136,14 @@ class EventStore:
         began = dict(self.query("SELECT log, min(wall) FROM events WHERE wall NOT NULL GROUP BY log"))
         self.log_order = sorted(range(len(self.logs)), key=lambda n: (began.get(n, 1e18), self._rank(n)))
 
+    def _bundles(self) -> dict[str, str]:
+        """Returns the host of each bundle by its root, under the shortest of its names."""
+        hosts = sorted((fact for fact in self.facts if fact.subject == "host"), reverse=True)
+        named = {fact.root: fact.value for fact in hosts}
+        return {printable_name(f.root): named.get(f.root, "") for f in self.facts if f.subject == "bundle"}
+
     def _rank(self, log: int) -> tuple[str, int]:
-        return "" if self._one_case else self.logs[log].name, log
+        return "" if self.one_case else self.logs[log].name, log
 
     def events(self, log: int, window: Window = ALWAYS) -> Iterator[Event]:
         sql = f"SELECT * FROM events WHERE log = ? AND {IN_WINDOW} ORDER BY line, rowid"

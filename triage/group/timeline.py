@@ -1,36 +1,75 @@
 """Places stored events in their boots. Two logs of one host share a boot if they share an event."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from heapq import merge
 from operator import attrgetter, itemgetter
 
 from triage.group.boots import Boot, BootTracker
 from triage.group.events import Event
+from triage.group.hosts import rotation_of
+from triage.group.installed import Installed, installed_by_host
 from triage.group.store import EventStore
 from triage.parse.parser import Banner
+from triage.read.layouts import is_of_ended_boot
+
+_NOTHING_INSTALLED = Installed({}, {}, {})
 
 
 class Timeline:
-    def __init__(self, store: EventStore) -> None:
+    """`given` are the components whose versions the user gave, which outrank a bundle's."""
+
+    def __init__(self, store: EventStore, given: Collection[str] = ()) -> None:
+        self._store, self._given = store, given
         self._changes: dict[tuple[int, str], list[tuple[int, Boot, dict[str, str]]]] = {}  # by log and host
         self._logs: dict[str, list[int]] = {}  # by host
         self._same: dict[Boot, Boot] = {}
+        self._order: dict[Boot, int] = {}
         self._eventful: set[Boot] = set()
-        tracker = BootTracker()  # one for all the logs, since a rotated log goes on in the next
+        self._booting: set[tuple[int, str]] = set()  # the logs in which a host boots
+        self._walls: dict[str, list[tuple[float, Boot]]] = {}  # each host's first and last event of each boot
+        several = len(store.logs) > 1 or bool(store.facts)
+        self._ended = {n for n, log in enumerate(store.logs) if several and is_of_ended_boot(log.name)}
+        self._current: dict[str, Boot] = {}
+        for log in sorted(self._ended, key=lambda log: store.logs[log].name):
+            self._follow(log, BootTracker())  # a crash's log neither continues another, nor is continued
+        self._crashed = set(self._order)
+        tracker = BootTracker()  # one for all the others, since a rotated log goes on in the next
         for log in store.log_order:
-            items: Iterable[Banner | Event] = merge(
-                store.banners(log), store.events(log), key=attrgetter("line")
-            )
-            for item in items:
-                if isinstance(item, Banner):
-                    boot = tracker.add_banner(item)
-                else:
-                    boot = tracker.add_event(item, store.examples.items[item.example].incident.kernel)
-                    self._eventful.add(boot)
-                self._record(log, item, boot)
-        self.versions = {name: v for boot in tracker.current.values() for name, v in boot.versions.items()}
+            if log not in self._ended:
+                self._follow(log, tracker)
+        self._installed = installed_by_host(store, self._logs) if store.facts else {}
+        self._shared: dict[Boot, dict[str, str]] = {}  # the versions of boots that were joined
+        self.versions: dict[str, str] = {}
+        self.warnings: list[str] = []
         self.boots = 1
+
+    def _follow(self, log: int, tracker: BootTracker) -> None:
+        store = self._store
+        items: Iterable[Banner | Event] = merge(store.banners(log), store.events(log), key=attrgetter("line"))
+        for item in items:
+            if isinstance(item, Banner):
+                boot = tracker.add_banner(item)
+                if item.boot:
+                    self._booting.add((log, item.host))
+            else:
+                if (log, item.host) not in self._changes and log not in self._ended:
+                    self._go_back(item, tracker)
+                boot = tracker.add_event(item, store.examples.items[item.example].incident.kernel)
+                self._eventful.add(boot)
+                if item.wall is not None and log not in self._ended:
+                    walls = self._walls.setdefault(item.host, [])
+                    if len(walls) > 1 and walls[-2][1] is boot:
+                        walls.pop()
+                    walls.append((item.wall, boot))
+            self._record(log, item, boot)
+        self._current |= tracker.current
+
+    def _go_back(self, first: Event, tracker: BootTracker) -> None:
+        """A log that overlaps an earlier one does not continue it, but starts in the boot of its time."""
+        walls, wall = self._walls.get(first.host, []), first.wall
+        if wall is not None and walls and wall <= max(walls, key=itemgetter(0))[0]:
+            tracker.current[first.host] = min(walls, key=lambda item: abs(item[0] - wall))[1]
 
     def _record(self, log: int, item: Banner | Event, boot: Boot) -> None:
         changes = self._changes.setdefault((log, item.host), [])
@@ -38,6 +77,7 @@ class Timeline:
             self._logs.setdefault(item.host, []).append(log)
         if not changes or changes[-1][2] is not boot.versions:
             changes.append((item.line, boot, boot.versions))
+            self._order.setdefault(boot, len(self._order))
 
     def _at(self, log: int, host: str, line: int) -> tuple[int, Boot, dict[str, str]]:
         changes = self._changes[log, host]
@@ -48,32 +88,93 @@ class Timeline:
             boot = self._same[boot]
         return boot
 
+    def kernel_of(self, event: Event) -> str | None:
+        """Returns the release that the event's boot printed."""
+        return self._at(event.log, event.host, event.line)[2].get("linux")
+
     def join(self, first: Event, second: Event) -> None:
         """Records that two events, copies of each other, were in one boot."""
+        timed = None not in (first.uptime, second.uptime) or None not in (first.wall, second.wall)
+        if not timed and not first.frames and {first.log, second.log} & self._ended:
+            return  # every boot may print this message
         roots = {self._root(self._at(event.log, event.host, event.line)[1]) for event in (first, second)}
-        earlier, *later = sorted(roots, key=attrgetter("number"))
+        # A log of many boots knows their order, and a crash's log does not.
+        earlier, *later = sorted(roots, key=lambda boot: (boot in self._crashed, self._order[boot]))
         self._same |= dict.fromkeys(later, earlier)
 
-    def renumber(self) -> None:
-        """Closes the gaps that joining left. A boot with no event counts only in the log with most boots."""
+    def finish(self) -> None:
+        """Numbers the boots and settles the versions, once all copies are joined."""
         for host, logs in self._logs.items():
             by_log = [{boot for _, boot, _ in self._changes[log, host]} for log in logs]
+            # A boot with no event counts only in the log with most boots.
             counted = max(by_log, key=len).union(*(boots & self._eventful for boots in by_log))
-            for number, boot in enumerate(sorted(set(map(self._root, counted)), key=attrgetter("number"))):
+            for number, boot in enumerate(sorted(set(map(self._root, counted)), key=self._order.__getitem__)):
                 boot.number, self.boots = number, max(self.boots, number + 1)
+        for boot in self._same:
+            root = self._root(boot)
+            self._shared[root] = boot.versions | self._shared.get(root, root.versions)
+        for host, boot in self._current.items():
+            installed = self._installed.get(host, _NOTHING_INSTALLED)
+            printed = boot.versions if _agree(boot.versions, installed.running) else {}
+            self.versions |= installed.packages | installed.running | printed
+            self.warnings += [
+                f"several versions of {name} are installed ({', '.join(versions)}); give one with --have"
+                for name, versions in sorted(installed.ambiguous.items())
+                if name not in self._given and name not in printed
+            ]
+        self.warnings = list(dict.fromkeys(self.warnings))
 
     def boot_at(self, log: int, host: str, line: int) -> int:
         return self._root(self._at(log, host, line)[1]).number
 
     def versions_at(self, log: int, host: str, line: int) -> dict[str, str]:
-        """Returns the versions that a host was running. Its other logs count if they leave no choice."""
+        """Returns the versions that a host was running.
+
+        Its own boot's come first. Its bundle and its other logs count for a boot that ran their kernel, or
+        that names no kernel and is not known to be over.
+        """
         _, boot, own = self._at(log, host, line)
-        if boot is not self._changes[log, host][-1][1]:
+        own = self._shared.get(self._root(boot), {}) | own
+        last = boot is self._changes[log, host][-1][1]
+        if "linux" not in own and (not last or self._is_over(log, host)):
             return own
+        logged = self._agreed(host, log) if last else {}
+        running, packages, _ = self._installed.get(host, _NOTHING_INSTALLED)
+        if not _agree(own, running if "linux" in running else self._latest(host)):
+            running = packages = {}
+        running, packages = (
+            {n: v for n, v in it.items() if n not in self._given} for it in (running, packages)
+        )
+        return packages | (logged if _agree(logged, running | own) else {}) | running | own
+
+    def _latest(self, host: str) -> dict[str, str]:
+        boot = self._current.get(host)
+        return boot.versions if boot and boot not in self._crashed else {}
+
+    def _is_over(self, log: int, host: str) -> bool:
+        """Whether the last boot of a log is known to have ended: it crashed, or a newer part shows a boot."""
+        if log in self._ended:
+            return True
+        others = [other for other in self._logs[host] if other != log and (other, host) in self._booting]
+        if not others:
+            return False
+        stem, age = rotation_of(self._store.logs[log].name)
+        rotations = (rotation_of(self._store.logs[other].name) for other in others)
+        return any(its_stem == stem and its_age > age for its_stem, its_age in rotations)
+
+    def _agreed(self, host: str, log: int) -> dict[str, str]:
+        """Returns the versions on which a host's other logs leave no choice."""
         elsewhere: dict[str, set[str]] = {}
         for other in self._logs[host]:
-            for _, _, versions in self._changes[other, host] if other != log else ():
-                for component, version in versions.items():
-                    elsewhere.setdefault(component, set()).add(version)
-        agreed = {component: next(iter(same)) for component, same in elsewhere.items() if len(same) == 1}
-        return agreed | own if len({agreed.get("linux"), own.get("linux")} - {None}) < 2 else own
+            if other != log and (other not in self._ended or not self._installed):
+                for _, _, versions in self._changes[other, host]:
+                    for component, version in versions.items():
+                        elsewhere.setdefault(component, set()).add(version)
+        if len(elsewhere.get("linux", ())) > 1:  # a module's version may be that of any of the kernels
+            return {}
+        return {component: next(iter(same)) for component, same in elsewhere.items() if len(same) == 1}
+
+
+def _agree(ours: dict[str, str], theirs: dict[str, str]) -> bool:
+    """Whether two sets of versions may be of one kernel."""
+    return len({ours.get("linux"), theirs.get("linux")} - {None}) < 2

@@ -13,6 +13,7 @@ from triage.errors import EmptyInputError, InputError
 MAX_BYTES = 16 << 30
 MAX_RATIO = 1000  # of decompressed to compressed size, once past FREE_EXPANSION
 FREE_EXPANSION = 256 << 20
+MAX_NUL_RUN = 1 << 30  # a crash leaves megabytes of them in a log; /dev/zero never ends
 CHUNK_BYTES = 2 << 20
 
 _VMCORE = (
@@ -25,12 +26,12 @@ _BINARY = (
     (0, b"KDUMP   ", _VMCORE),
     (0, b"DISKDUMP", _VMCORE),
     (0, b"makedumpfile\0", _VMCORE),
-    (0, b"LPKSHHRH", "a binary journal. Get its text with `journalctl -k --file FILE`"),
-    (0, b"PK\x03\x04", "a zip archive or office document. Unpack it, or save it as text"),
+    (0, b"LPKSHHRH", "a binary journal. Get its text with `journalctl --file=FILE _TRANSPORT=kernel`"),
+    (0, b"PK\x03\x04", "a zip archive or office document. Give one log from it, as text"),
     (0, b"%PDF-", "a PDF. Get its text with `pdftotext -layout FILE -`"),
     (0, b"\x89PNG", _PICTURE),
     (0, b"\xff\xd8\xff", _PICTURE),
-    (257, b"ustar", "a tar archive. `triage scan` reads those in place"),
+    (257, b"ustar", "a tar archive. Give one log from it, or give it to `triage paste`"),
 )
 _CONTROL = bytes(set(range(1, 32)) - set(b"\a\b\t\n\v\f\r\x1b\x1e"))
 
@@ -51,7 +52,7 @@ def read_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     source = decompressed(counted)
     wide = _checked_encoding(source.head)
     decoder = codecs.getincrementaldecoder(wide)("replace") if wide else None
-    blank = True
+    blank, nuls = True, 0
     while chunk := source.read(CHUNK_BYTES):
         if source.total > MAX_BYTES:
             raise InputError(f"the input is larger than the limit of {MAX_BYTES >> 30} GiB")
@@ -59,6 +60,11 @@ def read_chunks(stream: IO[bytes]) -> Iterator[bytes]:
             raise InputError(f"the input expands more than {MAX_RATIO} times; decompress it first")
         if decoder:
             chunk = decoder.decode(chunk).encode()
+        nuls = nuls + len(chunk) if chunk.endswith(b"\0") and chunk == bytes(len(chunk)) else 0
+        if nuls > MAX_NUL_RUN:
+            raise InputError(f"the input has more than {MAX_NUL_RUN >> 20:,} MiB of NUL bytes in a row")
+        if nuls:
+            continue
         if blank:
             chunk = chunk.removeprefix(codecs.BOM_UTF8)
             blank = not chunk.strip(b" \t\r\n\0")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from triage.model import Finding
-from triage.scan.plan import Unread
+from triage.read.files import Unread
 
 BINS = 96  # of the timeline
 

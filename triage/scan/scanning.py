@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from kb.base import KnowledgeBase
 from kb.errors import TriageError
-from triage.analysis import make_parser
-from triage.errors import InputError
+from triage.analysis import make_parser, nothing_read
 from triage.group.events import Example
 from triage.group.grouping import Grouping
 from triage.group.store import ALWAYS, EventStore, printable_name
 from triage.read.clock import DERIVED
+from triage.read.files import Unread
+from triage.read.folders import find_files
 from triage.scan.hosts import find_skews, quiet_hosts, silent_hosts
-from triage.scan.plan import Task, Unread, find_sources, make_tasks
+from triage.scan.plan import Task, make_tasks
 from triage.scan.result import Scan
 from triage.scan.runners import Runner
 from triage.scan.summary import Summary, named_hosts
@@ -51,20 +52,14 @@ class _Scanner(NamedTuple):
 
     def scan(self, request: Request) -> Scan:
         store = self.store
-        sources, missing = find_sources(request.paths)
+        sources, missing = find_files(request.paths)
         self.unread.update(missing)
         size = sum(source.size for source in sources)
         tasks = make_tasks(sources, self.runner.workers)
         self._read([Job(task, size <= EXACT_BYTES or task[0].source.piped) for task in tasks])
         unread = tuple(item._replace(file=printable_name(item.file)) for item in sorted(self.unread))
         if not store.logs:
-            reasons = [
-                f"{item.file}: {item.reason}" for item in sorted(unread, key=lambda item: not item.damaged)
-            ]
-            more = f" (and {len(reasons) - 1} more)" if len(reasons) > 1 else ""
-            raise InputError(
-                f"no log could be read: {reasons[0]}{more}" if reasons else "found no logs to read"
-            )
+            raise nothing_read(unread)
         store.settle()
         window = self._window(request)
         self._check_silence(window[1])
@@ -87,7 +82,7 @@ class _Scanner(NamedTuple):
             span=summary.span,
             zone=store.zone,
             unread=unread,
-            warnings=tuple(self._warnings(window)),
+            warnings=(*self._warnings(window), *grouping.timeline.warnings),
             corpus_date=self.base.corpus_date,
         )
 
@@ -101,6 +96,7 @@ class _Scanner(NamedTuple):
 
     def _add(self, outcome: Outcome) -> None:
         self.unread.update(outcome.unread)
+        self.store.facts.update(outcome.facts)
         self.store.hand_picked &= outcome.hand_picked
         examples, numbers = self.store.examples, {}
         for key, theirs in outcome.examples.numbers.items():

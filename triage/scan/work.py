@@ -14,9 +14,10 @@ from triage.analysis import make_parser, open_knowledge
 from triage.group.events import Example, Examples, event_of, keyed_incidents
 from triage.group.store import Rows
 from triage.parse.parser import Parser
+from triage.read.files import Fact, Piece, Unread
 from triage.scan.blame import blamed_by
-from triage.scan.plan import Task, Unread
-from triage.scan.reading import Piece, read_pieces
+from triage.scan.plan import Task
+from triage.scan.reading import read_part
 from triage.scan.stamps import sample_stamps, skipped_after
 
 _held = threading.local()
@@ -61,6 +62,7 @@ class Outcome:
     reads: list[Read] = field(default_factory=list)
     examples: Examples = field(default_factory=Examples)  # its events name these by number
     unread: list[Unread] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
     hand_picked: bool = True
 
 
@@ -77,21 +79,21 @@ def run_elsewhere(setup: Setup, job: Job) -> Outcome:
 
 def run_job(parser: Parser, job: Job) -> Outcome:
     outcome = Outcome(job)
-    for part in job.task:
-        for piece in read_pieces(part, outcome.unread.append):
-            stamps = sample_stamps(piece.block, job.exact)
-            named = part.source.named and piece.log == part.source.name
-            rows = _parse(parser, piece, named, outcome) if job.parse else Rows((), ())
+    for item in (item for part in job.task for item in read_part(part)):
+        if isinstance(item, Unread):
+            outcome.unread.append(item)
+        elif isinstance(item, Fact):
+            outcome.facts.append(item)
+        else:
+            stamps = sample_stamps(item.block, job.exact)
+            rows = _parse(parser, item, outcome) if job.parse else Rows((), ())
             packed = zlib.compress(pickle.dumps(rows._replace(stamps=stamps.last_lines, lags=stamps.lags)), 1)
-            outcome.reads.append(
-                Read(piece.log, piece.modified, piece.offset, piece.lines, stamps.exact, packed)
-            )
+            outcome.reads.append(Read(item.log, item.modified, item.offset, item.lines, stamps.exact, packed))
     return outcome
 
 
-def _parse(parser: Parser, piece: Piece, named: bool, outcome: Outcome) -> Rows:
-    """A short log counts as hand-picked only if the user named it."""
-    parsed = parser.parse(piece.block._replace(alone=piece.block.alone and named))
+def _parse(parser: Parser, piece: Piece, outcome: Outcome) -> Rows:
+    parsed = parser.parse(piece.block)
     outcome.hand_picked &= parsed.scrap
     skipped = skipped_after(piece.block, parsed.incidents)
     events = []

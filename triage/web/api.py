@@ -25,7 +25,7 @@ _WRITES: dict[str, Any] = {"security": [{"token": []}]}
 _LOG_BODY = {
     "requestBody": {
         "required": True,
-        "description": "The log itself, in any encoding, plain or compressed.",
+        "description": "The log itself, in any encoding, plain or compressed. To triage, also an archive.",
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }

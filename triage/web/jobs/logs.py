@@ -1,14 +1,15 @@
-"""Triage of an uploaded log."""
+"""Triage of an uploaded log or archive."""
 
-import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kb.base import KnowledgeBase
-from triage.analysis import analyze_logs
+from triage.analysis import analyze_case
+from triage.errors import BudgetError
 from triage.model import Report
-from triage.read.source import TruncatedInputError, read_chunks
+from triage.read.cases import Budget, read_file
+from triage.read.files import File, Item
 from triage.render.markdown import report_markdown
 from triage.render.text import report_text
 from triage.web.errors import too_large
@@ -18,32 +19,22 @@ class Upload(NamedTuple):
     body: bytes
     limit: int  # of the text, once decompressed
 
-    def chunks(self) -> Iterator[bytes]:
-        size = 0
-        for chunk in read_chunks(io.BytesIO(self.body)):
-            size += len(chunk)
-            if size > self.limit:
-                raise too_large("the decompressed log", self.limit)
-            yield chunk
-
-    def check_size(self) -> None:
-        """Refuses a decompression bomb before analysis, which is far slower than decompressing."""
+    def read(self) -> list[Item]:
+        """Reads it all, so that a decompression bomb is refused before analysis, which is far slower."""
         try:
-            for _ in self.chunks():
-                pass
-        except TruncatedInputError:  # the analysis warns of it
-            pass
+            return list(read_file(File("", named=True, content=self.body), Budget(self.limit)))
+        except BudgetError as error:
+            raise too_large(error.what, error.limit) from error
 
 
-def report_of(base: KnowledgeBase, upload: Upload, have: Mapping[str, str]) -> Report:
-    upload.check_size()
-    return analyze_logs({"": upload.chunks()}, base, have)
+def report_of(base: KnowledgeBase, items: Sequence[Item], have: Mapping[str, str]) -> Report:
+    return analyze_case(items, base, have, [""])
 
 
 def triage_log(
     base: KnowledgeBase, upload: Upload, have: Mapping[str, str], form: str, explain: bool
 ) -> bytes:
-    report = report_of(base, upload, have)
+    report = report_of(base, upload.read(), have)
     if form == "json":
         return json.dumps(report.to_dict()).encode()
     render = report_markdown if form == "markdown" else report_text

@@ -1,15 +1,16 @@
 """What the page shows: the terminal's rows, with the log beside them. No part of the public API."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from kb.base import KnowledgeBase
 from kb.ids import find_entry
+from triage.group.store import printable_name
 from triage.model import Finding, Report
-from triage.read.blocks import read_blocks
-from triage.read.source import TruncatedInputError, decode
+from triage.read.blocks import Block
+from triage.read.files import Piece
+from triage.read.source import decode
 from triage.render.lookups import show_data
 from triage.render.markdown import report_markdown, sections_markdown
 from triage.render.outline import Row, Section, entry_section, finding_section, nothing_found, outline
@@ -25,17 +26,16 @@ _LINE_CHARACTERS = 1_000
 
 
 def answer_view(base: KnowledgeBase, upload: Upload, have: Mapping[str, str]) -> bytes:
-    report = report_of(base, upload, have)
+    items = upload.read()
+    report = report_of(base, items, have)
     sections = outline(report)
     causes_first = sorted(report.story, key=lambda number: report.findings[number].fallout_of is not None)
     cards = [_card(report, number, sections) for number in causes_first[:MOST_CARDS]]
-    wanted = {
-        near
-        for card in cards
-        for line in (*card["counted"], *range(card["line"], card["last_line"] + 1)[:_INCIDENT_LINES])
-        for near in range(line - _CONTEXT_LINES, line + _CONTEXT_LINES + 1)
-    }
-    lines, total = _shown_lines(upload, wanted)
+    blocks: dict[str, list[Block]] = {}
+    for piece in (item for item in items if isinstance(item, Piece)):
+        blocks.setdefault(printable_name(piece.log), []).append(piece.block)
+    shown = dict.fromkeys(card["file"] for card in cards) or list(blocks)[:1]
+    logs = [_log_view(name, blocks[name], [card for card in cards if card["file"] == name]) for name in shown]
     headings = [section.heading for section in sections if not section.rows]
     view = {
         "summary": " ".join(headings) if cards else nothing_found(report),
@@ -44,8 +44,7 @@ def answer_view(base: KnowledgeBase, upload: Upload, have: Mapping[str, str]) ->
         "left_out": len(report.story) - len(cards),
         "harmless": [finding.matches[0].entry.id for finding in report.harmless],
         "markdown": report_markdown(report),
-        "lines": lines,
-        "total_lines": total,
+        "logs": logs,
     }
     return json.dumps(view).encode()
 
@@ -73,6 +72,7 @@ def _card(report: Report, number: int, in_full: Collection[Section]) -> dict[str
         "alignment": [(ours, theirs, line_of.get(ours or "")) for ours, theirs in best.alignment]
         if best
         else [],
+        "file": finding.incident.file,
         "line": finding.incident.line,
         "last_line": finding.incident.last_line,
         "counted": _counted(finding, line_of),
@@ -95,20 +95,28 @@ def _rows(rows: Iterable[Row]) -> list[dict[str, str]]:
     return [{name: printable(text) for name, text in row._asdict().items()} for row in rows]
 
 
-def _shown_lines(upload: Upload, wanted: Collection[int]) -> tuple[list[tuple[int, str]], int]:
-    shown, total = [], 0
-    for total, line in _numbered(upload):
-        if total <= WHOLE_LINES or total in wanted:
-            text = printable(decode(line[: _LINE_CHARACTERS * 4]))
-            shown.append((total, text[:_LINE_CHARACTERS] + "…" * (len(text) > _LINE_CHARACTERS)))
-    if total > WHOLE_LINES and wanted:
-        shown = [(number, text) for number, text in shown if number in wanted]
-    return shown, total
+def _log_view(name: str, blocks: Sequence[Block], cards: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Returns the lines to show of one log: all of a short one, or else those around its cards."""
+    wanted = {
+        near
+        for card in cards
+        for line in (*card["counted"], *range(card["line"], card["last_line"] + 1)[:_INCIDENT_LINES])
+        for near in range(line - _CONTEXT_LINES, line + _CONTEXT_LINES + 1)
+    }
+    first, total = blocks[0].owned.start, blocks[-1].owned.stop - 1
+    if total - first < WHOLE_LINES or not wanted:
+        wanted = set(range(first, first + WHOLE_LINES))
+    lines = [(number, _shown(line)) for number, line in _numbered(blocks) if number in wanted]
+    return {"file": name, "name": printable(name), "lines": lines, "total_lines": total}
 
 
-def _numbered(upload: Upload) -> Iterator[tuple[int, bytes]]:
+def _shown(line: bytes) -> str:
+    text = printable(decode(line[: _LINE_CHARACTERS * 4]))
+    return text[:_LINE_CHARACTERS] + "…" * (len(text) > _LINE_CHARACTERS)
+
+
+def _numbered(blocks: Sequence[Block]) -> Iterator[tuple[int, bytes]]:
     """Yields lines as the parser numbers them, after mail, chat and JSON wrappings are undone."""
-    with suppress(TruncatedInputError):
-        for block in read_blocks(upload.chunks()):
-            lines = block.data.split(b"\n")[block.owned.start - block.first_line :]
-            yield from zip(block.owned, lines, strict=False)
+    for block in blocks:
+        lines = block.data.split(b"\n")[block.owned.start - block.first_line :]
+        yield from zip(block.owned, lines, strict=False)

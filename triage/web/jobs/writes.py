@@ -55,7 +55,7 @@ def save_entry(
 def _lesson(base: KnowledgeBase, upload: Upload, line: int | None, entry_id: str = "") -> "Lesson":
     from triage.site.lessons import choose, lessons_in
 
-    upload.check_size()
+    upload.read()  # refuses what unpacks past the limit
     lessons = lessons_in(upload.body, base)
     lines = ", ".join(map(str, sorted({lesson.line for lesson in lessons})[:_LINES_NAMED]))
     candidates = [lesson for lesson in lessons if line in (None, lesson.line)]

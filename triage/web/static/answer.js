@@ -56,7 +56,7 @@ function cardView(card, ids, pane, teaching) {
 function stacks(card, pane) {
   const row = ([ours, theirs, line]) => {
     const sign = !ours || !theirs ? "" : ours === theirs ? "=" : "≈";
-    const name = ours && line ? button(ours, () => pane.reveal(line), "frame") : (ours ?? "·");
+    const name = ours && line ? button(ours, () => pane.reveal(card, line), "frame") : (ours ?? "·");
     return h("tr", { class: !sign && "apart" }, h("td", {}, name), h("td", {}, sign), h("td", {}, theirs ?? "·"));
   };
   const head = h("tr", {}, h("th", {}, "This log"), h("td"), h("th", {}, entryLink(card.matches[0])));

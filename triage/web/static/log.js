@@ -5,7 +5,33 @@ import { fill, h } from "./dom.js";
 // Only for looks: a timestamp is dimmed so that the eye finds the message.
 const STAMP = /^(?:\w{3} [ \d]\d [\d:]{8} \S+ kernel: )?(?:\[[\w :.]*\d[:.]\d[\w :.]*\])?/;
 
+// Shows whichever of the case's logs the chosen incident is in.
 export function logPane(answer, name) {
+  const views = new Map(answer.logs.map((log) => [log.file, logView(log, log.name || name)]));
+  let [shown] = views.values();
+  const element = h("aside", { class: "log" }, shown.parts);
+  let current;
+
+  function highlight(card) {
+    if (card === current) return;
+    current = card;
+    if (views.get(card.file) !== shown) {
+      shown = views.get(card.file);
+      fill(element, shown.parts);
+    }
+    shown.highlight(card);
+  }
+
+  function reveal(card, number) {
+    highlight(card);
+    element.scrollIntoView({ block: "nearest" });
+    shown.reveal(number);
+  }
+
+  return { element, highlight, reveal };
+}
+
+function logView(log, name) {
   const lines = new Map();
   const rows = [];
   let previous = 0;
@@ -14,20 +40,19 @@ export function logPane(answer, name) {
     if (skipped) rows.push(h("div", { class: "gap" }, `${count(skipped)} not shown`));
     previous = number;
   };
-  for (const [number, text] of answer.lines) {
+  for (const [number, text] of log.lines) {
     gapBefore(number);
     const stamp = text.match(STAMP)[0];
     const body = h("span", {}, stamp && h("span", { class: "stamp" }, stamp), text.slice(stamp.length));
     lines.set(number, h("div", { class: "line", "data-line": number }, body));
     rows.push(lines.get(number));
   }
-  gapBefore(answer.total_lines + 1);
+  gapBefore(log.total_lines + 1);
 
   const legend = h("span", { class: "legend" });
   const scroller = h("div", { class: "lines mono", tabindex: 0, role: "region", "aria-label": "The log" }, rows);
-  const title = h("span", {}, `${name || "Log"}, ${count(answer.total_lines)}`);
-  const element = h("aside", { class: "log" }, h("header", {}, title, legend), scroller);
-  let current;
+  const title = h("span", {}, `${name || "Log"}, ${count(log.total_lines)}`);
+  const parts = [h("header", {}, title, legend), scroller];
 
   function scrollToLine(number) {
     const line = lines.get(number);
@@ -35,8 +60,6 @@ export function logPane(answer, name) {
   }
 
   function highlight(card) {
-    if (card === current) return;
-    current = card;
     for (const [number, line] of lines) {
       const counted = card.counted.includes(number);
       line.classList.toggle("within", number >= card.line && number <= card.last_line);
@@ -49,12 +72,11 @@ export function logPane(answer, name) {
 
   function reveal(number) {
     scrollToLine(number);
-    element.scrollIntoView({ block: "nearest" });
     scroller.querySelector(".revealed")?.classList.remove("revealed");
     lines.get(number)?.classList.add("revealed");
   }
 
-  return { element, highlight, reveal };
+  return { parts, highlight, reveal };
 }
 
 function count(lines) {

@@ -4,7 +4,7 @@ import { SEVERITIES, ask, button, entryPath, field, h, select, toast } from "./d
 import { access, askForToken, request } from "./server.js";
 
 export function teachingButtons(card, log, refresh) {
-  if (!access.writable) return [];
+  if (!access.writable || card.file) return []; // the routes that teach take one log, not an archive
   const guarded = (label, action) =>
     button(label, async () => {
       try {

@@ -41,7 +41,7 @@ export function triageView() {
     "form",
     { class: "narrow paste", onsubmit, onkeydown },
     h("h1", {}, "What is this kernel log saying?"),
-    h("p", { class: "muted" }, "A trace, a whole dmesg or a ticket with a log in it, however mangled. It is not stored."),
+    h("p", { class: "muted" }, "A trace, a whole dmesg, a sosreport or a ticket with a log in it. It is not stored."),
     box,
     h(
       "div",

@@ -1,0 +1,75 @@
+"""The records of reading a case: the files to read, and what comes of each."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from triage.read.blocks import Block
+
+STDIN = "-"
+# How a file is read.
+LOG = "log"  # or an archive of logs; its first bytes decide
+VERSIONS = "versions"
+MARKER = "marker"  # not opened: its presence makes `name` the root of a bundle
+PSTORE = "pstore"  # `parts` are the files of one pstore
+JOURNALS = "journals"  # a folder of binary journals
+# How far a fact is trusted.
+INSTALLED, RUNNING = range(2)
+
+
+class File(NamedTuple):
+    """A file on disk, in an archive or in memory."""
+
+    name: str  # as the user would write it; a member is ARCHIVE/PATH
+    path: str = ""  # if it is on disk
+    size: int = 0
+    modified: float = 0
+    named: bool = False  # the user gave it; it was not found in a folder or an archive
+    piped: bool = False  # it can be read once, and only by this process
+    content: Any = None  # bytes or an open stream, which is read in place of `path`
+    role: str = LOG
+    parts: "tuple[File, ...]" = ()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        if self.content is None:
+            with Path(self.path).open("rb") as stream:
+                yield stream
+        else:
+            yield io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
+
+
+class Piece(NamedTuple):
+    """A block of a log."""
+
+    log: str
+    modified: float
+    offset: int  # lines are numbered from this byte of the file
+    block: Block
+    lines: int = 0  # to add to the line numbers of the slices after it
+
+
+class Fact(NamedTuple):
+    """What a bundle says of its machine, as it was when the bundle was made."""
+
+    root: str  # the names of the bundle's logs start with this
+    subject: str  # a component, "host", or "bundle" to say only that there is one
+    value: str = ""
+    rank: int = RUNNING
+
+
+class Unread(NamedTuple):
+    """A file that could not be read, or not to its end."""
+
+    file: str
+    reason: str
+    damaged: bool = True  # False for a file that is simply no log
+    cut: bool = False  # what came before the damage was read
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.reason}" if self.file else self.reason
+
+
+Item = Piece | Fact | Unread
