@@ -386,3 +386,9 @@ def test_a_run_of_nuls_is_passed_over_up_to_the_limit(cli, monkeypatch):
     for command in ("paste", "scan"):
         result = cli(command, "/dev/zero")
         assert (result.exit_code, "more than 16 MiB of NUL bytes in a row" in result.stderr) == (2, True)
+
+
+def test_a_boot_with_events_in_one_log_only_is_not_counted_twice():
+    files = {"var/log/messages": syslog([*banner(), *oops(), *banner()]), "sos_commands/kernel/dmesg": dmesg([*banner(), *hang()])}  # fmt: skip
+    report = analyze(tar(sos(files)))
+    assert ([finding.boot for finding in report.findings], report.boots) == ([0, 1], 2)

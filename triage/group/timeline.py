@@ -104,18 +104,16 @@ class Timeline:
 
     def finish(self) -> None:
         """Numbers the boots and settles the versions, once all copies are joined."""
-        for host, logs in self._logs.items():
-            by_log = [{boot for _, boot, _ in self._changes[log, host]} for log in logs]
-            # A boot with no event counts only in the log with most boots.
-            counted = max(by_log, key=len).union(*(boots & self._eventful for boots in by_log))
-            for number, boot in enumerate(sorted(set(map(self._root, counted)), key=self._order.__getitem__)):
+        for host in self._logs:
+            for number, boot in enumerate(self._counted(host)):
                 boot.number, self.boots = number, max(self.boots, number + 1)
         for boot in self._same:
             root = self._root(boot)
             self._shared[root] = boot.versions | self._shared.get(root, root.versions)
         for host, boot in self._current.items():
             installed = self._installed.get(host, _NOTHING_INSTALLED)
-            printed = boot.versions if _agree(boot.versions, installed.running) else {}
+            agreed = self._agreed(host, None) if len(self._logs.get(host, ())) > 1 else {}
+            printed = agreed | boot.versions if _agree(boot.versions, installed.running) else {}
             self.versions |= installed.packages | installed.running | printed
             self.warnings += [
                 f"several versions of {name} are installed ({', '.join(versions)}); give one with --have"
@@ -123,6 +121,21 @@ class Timeline:
                 if name not in self._given and name not in printed
             ]
         self.warnings = list(dict.fromkeys(self.warnings))
+
+    def _counted(self, host: str) -> list[Boot]:
+        """Returns a host's boots in order. One with no event counts only in the log with most boots."""
+        by_log = [{self._root(boot) for _, boot, _ in self._changes[log, host]} for log in self._logs[host]]
+        eventful = {
+            self._root(boot)
+            for log in self._logs[host]
+            for _, boot, _ in self._changes[log, host]
+            if boot in self._eventful
+        }
+        longest = max(by_log, key=lambda boots: (len(boots), len(boots & eventful)))
+        quiet = sorted(longest - eventful, key=self._order.__getitem__)
+        # A boot that only another log has an event of is most likely one of the quiet ones.
+        doubles = len(eventful - longest - self._crashed)
+        return sorted(eventful.union(quiet[: max(len(quiet) - doubles, 0)]), key=self._order.__getitem__)
 
     def boot_at(self, log: int, host: str, line: int) -> int:
         return self._root(self._at(log, host, line)[1]).number
@@ -162,8 +175,8 @@ class Timeline:
         rotations = (rotation_of(self._store.logs[other].name) for other in others)
         return any(its_stem == stem and its_age > age for its_stem, its_age in rotations)
 
-    def _agreed(self, host: str, log: int) -> dict[str, str]:
-        """Returns the versions on which a host's other logs leave no choice."""
+    def _agreed(self, host: str, log: int | None) -> dict[str, str]:
+        """Returns the versions on which a host's logs, apart from `log`, leave no choice."""
         elsewhere: dict[str, set[str]] = {}
         for other in self._logs[host]:
             if other != log and (other not in self._ended or not self._installed):
