@@ -125,7 +125,17 @@ def test_a_paste_imports_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", program, EXAMPLE], capture_output=True, text=True, check=True).stderr.split()  # fmt: skip
     assert "triage.render.text" in loaded
-    assert not {"typer", "rich", "sklearn", "numpy", "cattrs", "httpx", "tarfile", "subprocess"} & set(loaded)
+    assert not {
+        "typer",
+        "rich",
+        "sklearn",
+        "numpy",
+        "cattrs",
+        "httpx",
+        "tarfile",
+        "subprocess",
+        "triage.read.layouts",
+    } & set(loaded)
 
 
 @pytest.mark.parametrize(("no_colour", "coloured"), [("", True), ("1", False)])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from triage.read.layouts import is_pstore_part
+from triage.read.files import is_pstore_part
 from triage.read.regex import regex
 
 _NAMELESS = "?"  # starts the stand-in name of a machine whose logs do not name it

@@ -11,7 +11,6 @@ from triage.group.hosts import rotation_of
 from triage.group.installed import Installed, installed_by_host
 from triage.group.store import EventStore
 from triage.parse.parser import Banner
-from triage.read.layouts import is_of_ended_boot
 
 _NOTHING_INSTALLED = Installed({}, {}, {})
 
@@ -28,8 +27,7 @@ class Timeline:
         self._eventful: set[Boot] = set()
         self._booting: set[tuple[int, str]] = set()  # the logs in which a host boots
         self._walls: dict[str, list[tuple[float, Boot]]] = {}  # each host's first and last event of each boot
-        several = len(store.logs) > 1 or bool(store.facts)
-        self._ended = {n for n, log in enumerate(store.logs) if several and is_of_ended_boot(log.name)}
+        self._ended = _ended_logs(store)
         self._current: dict[str, Boot] = {}
         for log in sorted(self._ended, key=lambda log: store.logs[log].name):
             self._follow(log, BootTracker())  # a crash's log neither continues another, nor is continued
@@ -186,6 +184,15 @@ class Timeline:
         if len(elsewhere.get("linux", ())) > 1:  # a module's version may be that of any of the kernels
             return {}
         return {component: next(iter(same)) for component, same in elsewhere.items() if len(same) == 1}
+
+
+def _ended_logs(store: EventStore) -> set[int]:
+    """Returns the logs that are each of one boot that is over. That says nothing of a log read alone."""
+    if len(store.logs) < 2 and not store.facts:
+        return set()
+    from triage.read.layouts import is_of_ended_boot
+
+    return {number for number, log in enumerate(store.logs) if is_of_ended_boot(log.name)}
 
 
 def _agree(ours: dict[str, str], theirs: dict[str, str]) -> bool:

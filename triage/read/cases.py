@@ -12,12 +12,25 @@ from triage.errors import BudgetError, EmptyInputError, InputError
 from triage.read import source as limits
 from triage.read.binaries import ELF_CORE, JOURNAL_FOLDER, Binary, binary_of
 from triage.read.blocks import read_blocks
-from triage.read.files import JOURNALS, MARKER, PSTORE, STDIN, VERSIONS, Fact, File, Item, Piece, Unread
-from triage.read.layouts import Chooser, folder_of, is_dump
+from triage.read.files import (
+    JOURNALS,
+    MARKER,
+    PSTORE,
+    STDIN,
+    VERSIONS,
+    Fact,
+    File,
+    Item,
+    Piece,
+    Unread,
+    folder_of,
+    is_dump,
+)
 from triage.read.regex import regex
 from triage.read.sections import Format, format_of, is_log, read_sections
 from triage.read.source import TruncatedInputError, decode, read_chunks
-from triage.read.versions import MAX_VERSION_FILE_BYTES, facts_in, version_file, version_file_root
+
+# What only bundles and archives need is imported late, to keep a plain paste fast.
 
 MOST_NESTED = 3  # archives within archives; `sos collect` makes two
 MOST_MEMBERS = 1_000_000
@@ -105,6 +118,8 @@ class _Reader:
         else:
             with file.open() as stream:
                 if file.role == VERSIONS:
+                    from triage.read.versions import version_file_root
+
                     root = version_file_root(file.name) or ""
                     text = self._text(_Metered(decompressed(Peeked(stream)), self._meter))
                     yield from _facts(text, file.name[len(root) :], root)
@@ -171,6 +186,7 @@ class _Reader:
 
     def _archive(self, file: File, head: bytes, plain: Any, metered: Any, depth: int) -> Iterator[Item]:
         from triage.read.archives import tar_members, zip_members
+        from triage.read.layouts import Chooser
 
         prefix = f"{file.name}/" if file.name else ""
         zipped = head.startswith(_ZIP)
@@ -232,6 +248,8 @@ def _pieces(file: File, chunks: Iterable[bytes], lines_before: int = 0) -> Itera
 
 
 def _facts(chunks: Iterator[bytes], label: str, root: str) -> Iterator[Fact]:
+    from triage.read.versions import MAX_VERSION_FILE_BYTES, facts_in, version_file
+
     if row := version_file(label):
         data = bytearray()
         while len(data) < MAX_VERSION_FILE_BYTES and (chunk := next(chunks, None)) is not None:
@@ -241,5 +259,7 @@ def _facts(chunks: Iterator[bytes], label: str, root: str) -> Iterator[Fact]:
 
 def _is_excerpt(head: bytes, row: Format) -> bool:
     """Whether this is a short text that someone copied out of a report, with no log's title in it."""
+    from triage.read.versions import version_file
+
     titles = (section.title for section in read_sections([head], row))
     return len(head) < _SHORT_BYTES and not any(is_log(row, title) or version_file(title) for title in titles)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from triage.read.blocks import Block
+from triage.read.regex import regex
 
 STDIN = "-"
 # How a file is read.
@@ -17,6 +18,9 @@ PSTORE = "pstore"  # `parts` are the files of one pstore
 JOURNALS = "journals"  # a folder of binary journals
 # How far a fact is trusted.
 INSTALLED, RUNNING = range(2)
+# Patterns for a file's own name.
+DUMP = r"vmcore(?:[._-](?!dmesg)[^/]*)?|dump\.\d+"
+PSTORE_PART = r"dmesg-(?:efi(?:[_-]pstore)?|erst|ramoops|nvram|pstore_blk|mtdpstore)-\d+(?:\.enc\.z)?"
 
 
 class File(NamedTuple):
@@ -73,3 +77,16 @@ class Unread(NamedTuple):
 
 
 Item = Piece | Fact | Unread
+
+
+def folder_of(name: str) -> str:
+    """Returns the name up to and including its last slash."""
+    return name[: name.rfind("/") + 1]
+
+
+def is_pstore_part(name: str) -> bool:
+    return "dmesg-" in name and bool(regex(PSTORE_PART).fullmatch(name.rpartition("/")[2]))
+
+
+def is_dump(name: str) -> bool:
+    return bool(regex(DUMP).fullmatch(name.rpartition("/")[2]))

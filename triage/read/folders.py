@@ -5,8 +5,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from triage.read.files import LOG, MARKER, STDIN, File, Unread
-from triage.read.layouts import Chooser, with_pstores_joined
+from triage.read.files import LOG, MARKER, STDIN, File, Unread, is_pstore_part
 
 
 def find_files(paths: Sequence[Path]) -> tuple[list[File], list[Unread]]:
@@ -40,11 +39,17 @@ def find_files(paths: Sequence[Path]) -> tuple[list[File], list[Unread]]:
         elif found := look_at(path, True):
             files.append(found)
     named = [file for file in files if file.named and file.role == LOG]
+    if not any(is_pstore_part(file.name) for file in named):
+        return files, unread
+    from triage.read.layouts import with_pstores_joined
+
     joined = {file.name: file for file in with_pstores_joined(named)}
     return [joined.get(f.name, f) for f in files if not f.named or f.name in joined], unread
 
 
 def _chosen(top: str, unread: list[Unread]) -> Iterator[File]:
+    from triage.read.layouts import Chooser  # a plain paste does without its tables
+
     def note(error: OSError) -> None:
         unread.append(Unread(str(error.filename), error.strerror or str(error)))
 

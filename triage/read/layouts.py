@@ -3,7 +3,18 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from triage.read.files import JOURNALS, MARKER, PSTORE, VERSIONS, File
+from triage.read.files import (
+    DUMP,
+    JOURNALS,
+    MARKER,
+    PSTORE,
+    PSTORE_PART,
+    VERSIONS,
+    File,
+    folder_of,
+    is_dump,
+    is_pstore_part,
+)
 from triage.read.regex import regex
 from triage.read.versions import version_file_root
 
@@ -40,12 +51,10 @@ _NEVER_LOGS = (
     r"|(?:pmsg|ftrace)-ramoops[^/]*|README[^/]*|[^/]+\.(?:[chS]|cpp|rs|go|py|sh|patch|diff|md|rst|ko(?:\.\w+)?)"
 )
 _NEVER_BELOW = r"(?:\.git|Documentation|usr/(?:src|share)|__MACOSX)/.+"
-_PSTORE_PART = r"dmesg-(?:efi(?:[_-]pstore)?|erst|ramoops|nvram|pstore_blk|mtdpstore)-\d+(?:\.enc\.z)?"
 _JOURNAL = r"[^/]+\.journal~?"
-_DUMP = r"vmcore(?:[._-](?!dmesg)[^/]*)?|dump\.\d+"
 _DUMPS_LOG = r"vmcore-dmesg\.txt(?:\.\w+)?|dmesg\.(?:txt|\d{8,})(?:\.\w+)?"
 _ENDED = (
-    rf"(?:{_DUMP}|{_PSTORE_PART}|vmcore-dmesg[^/]*|console-ramoops[^/]*|last_kmsg|dmesg\.\d{{12}}"
+    rf"(?:{DUMP}|{PSTORE_PART}|vmcore-dmesg[^/]*|console-ramoops[^/]*|last_kmsg|dmesg\.\d{{12}}"
     r"|(?:crash|pstore)/.*/dmesg\.txt\)?|[^/]*journalctl[^/]*(?:--boot|-b)[_= ]-[1-9][^/]*)"
 )
 
@@ -58,19 +67,6 @@ def _ends(pattern: str, path: str) -> int | None:
 
 def _is(pattern: str, path: str) -> bool:
     return _ends(pattern, path) is not None
-
-
-def folder_of(name: str) -> str:
-    """Returns the name up to and including its last slash."""
-    return name[: name.rfind("/") + 1]
-
-
-def is_pstore_part(name: str) -> bool:
-    return "dmesg-" in name and _is(_PSTORE_PART, name)
-
-
-def is_dump(name: str) -> bool:
-    return _is(_DUMP, name)
 
 
 def is_of_ended_boot(name: str) -> bool:
@@ -158,7 +154,7 @@ class Chooser:
         if (root := self.root_of(name)) is None:
             return True
         added = regex(_BESIDE_A_BUNDLE).fullmatch(name[len(root) :])
-        return bool(added) or _is(rf"pstore/.+|var/crash/[^/]+/(?:{_DUMP})", name)
+        return bool(added) or _is(rf"pstore/.+|var/crash/[^/]+/(?:{DUMP})", name)
 
     def rest(self) -> Iterator[File]:
         parted = {folder_of(file.name) for file in self._held if is_pstore_part(file.name)}
