@@ -104,7 +104,8 @@ def analyze_case(
     findings = with_holders(findings)
     versions, boots = {**grouping.timeline.versions, **have}, grouping.timeline.boots
     story = story_order(findings)
-    return Report(tuple(findings), story, tuple(harmless), versions, boots, base.corpus_date, tuple(warnings))
+    about = base.corpus_date, tuple(warnings), store.recognised
+    return Report(tuple(findings), story, tuple(harmless), versions, boots, *about)
 
 
 def nothing_read(unread: Sequence[Unread]) -> InputError:
@@ -123,7 +124,7 @@ def _read(
     for item in items:
         if isinstance(item, Piece):
             name = "" if alone and item.log in named else item.log
-            store.add_parsed(parser.parse(item.block), name, item.modified)
+            store.add_parsed(parser.parse_piece(item), name, item.modified)
         elif isinstance(item, Fact):
             store.facts.add(item)
         elif item.file in named and item.damaged and not item.cut:

@@ -252,6 +252,7 @@ class Report:
     boots: int = 1
     corpus_date: str = ""
     warnings: tuple[str, ...] = ()
+    recognised: bool = True  # False for a long text with no line that looks like the kernel's
 
     def to_dict(self) -> dict[str, Any]:
         """What `triage paste --json` prints."""
@@ -264,4 +265,5 @@ class Report:
             "boots": self.boots,
             "corpus_date": self.corpus_date or None,
             "warnings": list(self.warnings),
+            "recognised": self.recognised,
         }

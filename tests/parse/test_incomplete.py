@@ -173,3 +173,24 @@ def test_a_run_of_frames_deeper_than_any_stack_does_not_hide_what_follows():
 def test_an_uptime_without_brackets_is_not_a_host():
     finding = only("".join(f"14.{n:06} kernel: {line}\n" for n, line in enumerate(hung("f").splitlines())))
     assert (finding.signature.culprit, finding.hosts, finding.incident.stamp.uptime) == ("f", (), 14)
+
+
+def test_a_page_fault_is_known_by_the_address_that_x86_repeats_last():
+    log = f"{SITE}Call Trace:\n{STACK}CR2: 0000000000000000\n{END}"
+    assert only(log).incident.kind == "oops"
+
+
+def test_arm_calls_a_page_fault_a_bug_if_it_is_built_without_bug_support():
+    head = "Unable to handle kernel paging request at virtual address fffffe93\n"
+    assert only(f"{head}Internal error: Oops - BUG: 1 [#1] ARM\n{TASK(0, 5)}{STACK}").incident.kind == "oops"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '+\tpr_warn("%s invoked oom-killer: gfp_mask=%#x(%pGg), order=%d\\n",\n',
+        '> -\tprintk(KERN_EMERG "BUG: soft lockup - CPU#%d stuck for %us!\\n", cpu);\n',
+    ],
+)
+def test_a_format_string_in_a_patch_is_no_report(source):
+    assert not [found for found in report(source).findings if found.incident.kind != "message"]

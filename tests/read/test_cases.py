@@ -392,3 +392,11 @@ def test_a_boot_with_events_in_one_log_only_is_not_counted_twice():
     files = {"var/log/messages": syslog([*banner(), *oops(), *banner()]), "sos_commands/kernel/dmesg": dmesg([*banner(), *hang()])}  # fmt: skip
     report = analyze(tar(sos(files)))
     assert ([finding.boot for finding in report.findings], report.boots) == ([0, 1], 2)
+
+
+@pytest.mark.parametrize(("name", "stopped"), [("vmcore-dmesg.txt", True), ("dmesg.log", False)])
+@pytest.mark.parametrize("later", [0, 100])
+def test_the_crash_that_ends_a_dumps_log_stopped_the_machine(tmp_path, name, stopped, later):
+    (tmp_path / name).write_text(dmesg([*banner(), *oops(), *["eth0: link up"] * later]))
+    [found] = analyze(tmp_path / name).findings
+    assert found.incident.facts.get("panicked", False) is (stopped and not later)

@@ -82,3 +82,9 @@ def test_progress_goes_to_a_terminal_and_not_into_the_result(folder):
     assert b"Scanning" in os.read(ours, 65536)
     assert result.stdout.startswith(b"{")
     os.close(ours)
+
+
+@pytest.mark.parametrize("command", ["paste", "scan"])
+def test_a_long_text_with_no_kernel_line_is_not_called_quiet(cli, tmp_path, command):
+    (tmp_path / "access.log").write_text('10.0.0.1 - - "GET /index.html HTTP/1.1" 200 512\n' * 200)
+    assert "looks like the kernel's" in cli(command, tmp_path / "access.log").stdout

@@ -59,6 +59,7 @@ class EventStore:
         self.facts: set[Fact] = set()
         self.dropped = 0
         self.hand_picked = True  # every log is a few lines that someone chose
+        self.recognised = False  # some log has a line of the kernel's
         self.zone: int | None = None  # of the time line, if any log prints one
         self.one_case = one_case
         self._numbers: dict[str, int] = {}
@@ -84,6 +85,7 @@ class EventStore:
         keyed = keyed_incidents(parsed.incidents)
         events = [event_of(self.examples.number(key, Example(found, name)), found) for key, found in keyed]
         self.hand_picked &= parsed.scrap
+        self.recognised |= parsed.recognised
         self.add_rows(Rows(events, parsed.banners), name, modified)
 
     def add_rows(self, rows: Rows, name: str, modified: float, offset: int = 0, lines: int = 0) -> int:

@@ -31,6 +31,7 @@ _DIED = ("die", "__die", "__die_body", "oops_end", "do_trap", "do_error_trap")
 _STOPS_THE_MACHINE = ("panic", "vpanic", "machine_kexec", "crash_kexec", "__crash_kexec", "crash_fadump")
 _FAULT_DETAILS = (
     r"#PF: |\bPGD [0-9a-f]+ |Mem abort info|Data abort info|TRAP: 0[34][08]0|Faulting instruction"
+    r"|CR2: [0-9a-f]{8,16} -+\[ end trace"  # x86 repeats the address last
 )
 _AFTER_DEATH = r"exited with (?:irqs|preempt)|Fixing recursive fault|Segmentation fault|Kernel Offset: "
 _TRAP_INSTRUCTION = r"<0f> 0b|\(d4210000\)|\(e7f001f2\)|<0fe00000>|<0b0[0-9a-f]0000>"

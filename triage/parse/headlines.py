@@ -43,7 +43,7 @@ HEADLINES = (
     Marker(SECOND, "oops", "error: UBSAN", rf"Internal error: {_UBSAN_TRAP}{_DIE}"),
     Marker(SECOND, "oops", "general protection", rf"general protection fault, kernel NULL pointer dereference (?P<address>0x[0-9a-f]{{1,16}}){_DIE}"),
     Marker(SECOND, "oops", "general protection", rf"(?:segment-related )?general protection fault(?:, [A-Za-z -]{{1,50}} (?:{_ADDRESS}|0x[0-9a-f]{{1,7}}))?{_DIE}"),
-    Marker(SECOND, "bug", "[#", rf"(?:invalid (?:opcode|operand)|monitor event|Oops - BUG(?:: 0)?){_DIE}|(?:Kernel BUG |Kernel bug detected|Oops: Exception in kernel mode, sig: 5 ){_COUNTER}"),
+    Marker(SECOND, "bug", "[#", rf"(?:invalid (?:opcode|operand)|monitor event|Oops - BUG(?=: (?:0[ :]|0{{0,8}}f2))(?:: 0)?){_DIE}|(?:Kernel BUG |Kernel bug detected|Oops: Exception in kernel mode, sig: 5 ){_COUNTER}"),
     Marker(SECOND, "oops", "[#", rf"(?:Internal error: [\w ,/()-]{{0,70}}|Oops|divide error|stack segment|double fault|alignment check|int3|illegal operation|[a-z]{{3,16}} exception|kernel stack overflow[ (\w)-]{{0,20}}){_DIE}|Oops(?:: [\w /()]{{1,60}}, sig: \d{{1,2}}| - [\w /()-]{{1,50}})? ?{_COUNTER}"),
     Marker(SECOND, "oops", " [1]", r"(?:Oops|general protection fault|divide error): 00[0-9a-f]{2} \[1\]"),  # x86_64 before 2.6.28
     Marker(SECOND, "oops", "null-ptr-deref in", r"KASAN: null-ptr-deref in range \[(?P<address>0x[0-9a-f]{16})"),

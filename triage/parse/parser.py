@@ -22,8 +22,10 @@ from triage.parse.reports import Found, gather
 from triage.parse.vocabulary import Template, Vocabulary
 from triage.parse.windows import WindowFinder, is_logger_file
 from triage.read.blocks import Block
+from triage.read.files import Piece, is_from_dump
 from triage.read.markup import WHOLE_BYTES, plain_characters
 from triage.read.passages import GAP, Passage, make_passages
+from triage.read.recognition import has_kernel_line
 from triage.read.regex import regex
 from triage.read.source import decode
 
@@ -31,8 +33,10 @@ SHORT_BYTES = 32 << 10  # a log up to this size is cleaned whole
 SCRAP_LINES = 50  # someone chose these few lines, so any that sounds troubled is worth an answer
 NEARBY_LINES = 300
 _BYTES_PER_PATTERN = 1 << 10  # listing the words of this much text costs about as much as loading one
+_CRASH_TO_DUMP = 40  # lines: registers, and the other CPUs being stopped
 _BEFORE_ANCHOR = 200
 _AFTER_ANCHOR = 700
+_FORMAT_STRING = r'\b(?:pr_\w+|printk\w*|dev_(?:err|warn|info|dbg)\w*|WARN\w*|panic)\([^"\n]*"[^"\n]*\Z'
 _RANK = {marker: rank for rank, marker in enumerate(MARKERS)}
 
 
@@ -51,6 +55,7 @@ class Parsed(NamedTuple):
     banners: list[Banner]
     scrap: bool = False
     asides: Sequence[Banner] = ()
+    recognised: bool = True  # False for a long text with no line that looks like the kernel's
 
 
 class Parser:
@@ -60,6 +65,16 @@ class Parser:
         self._base = base or KnowledgeBase(None, None)
         self._long_bytes = 0
         self._whole: WindowFinder | None = None
+
+    def parse_piece(self, piece: Piece) -> Parsed:
+        """Parses a block of a named log. A crash at the end of a vmcore's log stopped the machine."""
+        parsed, block = self.parse(piece.block), piece.block
+        crashes = [number for number, found in enumerate(parsed.incidents) if found.is_crash]
+        if crashes and is_from_dump(piece.log):
+            last = parsed.incidents[crashes[-1]]
+            if block.first_line + block.data.count(b"\n") - last.last_line <= _CRASH_TO_DUMP:
+                parsed.incidents[crashes[-1]] = last._replace(facts={**last.facts, "panicked": True})
+        return parsed
 
     def parse(self, block: Block) -> Parsed:
         # A long block makes a million small records and no cycles; collecting among them costs a tenth.
@@ -91,6 +106,10 @@ class Parser:
             [banner for banner in owned if banner.component not in ASIDE_SUBJECTS],
             scrap,
             [banner for banner in owned if banner.component in ASIDE_SUBJECTS],
+            any(r.built or r.matched for r in readings)
+            or bool(banners)
+            or few
+            or has_kernel_line(block.data),
         )
 
     def _finder(self, data: bytes) -> WindowFinder:
@@ -138,10 +157,11 @@ class _Reading:
         self.built = list(self._build([item for item in found if self._is_kernels(item.start)]))
 
     def _is_kernels(self, position: int) -> bool:
-        """Whether the kernel printed this, rather than a program or someone's grep command."""
+        """Whether the kernel printed this, rather than a program, someone's grep command or source code."""
         before = self.passage.text[max(position - 80, 0) : position]
         searched = "grep" in before and regex(r"""grep\b[^'"\n]*['"][^'"\n]*\Z""").search(before)
-        return self.passage.from_kernel and not searched
+        quoted = '"' in before and regex(_FORMAT_STRING).search(before)
+        return self.passage.from_kernel and not searched and not quoted
 
     def _add_message(self, match: re.Match[str], template: Template) -> None:
         passage = self.passage

@@ -90,3 +90,8 @@ def is_pstore_part(name: str) -> bool:
 
 def is_dump(name: str) -> bool:
     return bool(regex(DUMP).fullmatch(name.rpartition("/")[2]))
+
+
+def is_from_dump(name: str) -> bool:
+    """Whether a log was taken from a vmcore, and so ends where the machine stopped."""
+    return is_dump(name) or bool(regex(r"vmcore-dmesg.*|dmesg\.\d{12}").fullmatch(name.rpartition("/")[2]))

@@ -55,6 +55,8 @@ def outline(report: Report, everything: bool = False) -> list[Section]:
 
 
 def nothing_found(report: Report) -> str:
+    if not report.recognised:
+        return "No line of this text looks like the kernel's. Give it the output of dmesg or journalctl -k."
     harmless = ", ".join(finding.matches[0].entry.id for finding in report.harmless)
     if harmless:
         return f"Nothing to report, apart from harmless messages: {harmless}."

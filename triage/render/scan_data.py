@@ -45,6 +45,7 @@ def scan_data(scan: Scan) -> dict[str, Any]:
         "unreadable": [{"file": item.file, "reason": item.reason} for item in scan.unread if item.damaged],
         "ignored": [{"file": item.file, "reason": item.reason} for item in scan.unread if not item.damaged],
         "warnings": list(scan.warnings),
+        "recognised": scan.recognised,
         "corpus_date": scan.corpus_date or None,
     }
 

@@ -46,6 +46,8 @@ def _times(count: int) -> str:
 
 def headline(scan: Scan) -> str:
     read = plural(scan.logs, "log") + (f" of {plural(len(scan.hosts), 'host')}" if scan.hosts else "")
+    if not scan.recognised:
+        return f"No line in {read} looks like the kernel's. Give it syslog files, journals or dmesg's output."
     if not scan.problems:
         return f"Nothing to report in {read}."
     incidents = sum(problem.finding.count for problem in scan.problems)

@@ -77,3 +77,4 @@ class Scan:
     unread: tuple[Unread, ...]
     warnings: tuple[str, ...]
     corpus_date: str
+    recognised: bool = True  # False if no line looks like the kernel's

@@ -84,6 +84,7 @@ class _Scanner(NamedTuple):
             unread=unread,
             warnings=(*self._warnings(window), *grouping.timeline.warnings),
             corpus_date=self.base.corpus_date,
+            recognised=store.recognised,
         )
 
     def _read(self, jobs: Sequence[Job]) -> None:
@@ -98,6 +99,7 @@ class _Scanner(NamedTuple):
         self.unread.update(outcome.unread)
         self.store.facts.update(outcome.facts)
         self.store.hand_picked &= outcome.hand_picked
+        self.store.recognised |= outcome.recognised
         examples, numbers = self.store.examples, {}
         for key, theirs in outcome.examples.numbers.items():
             example = outcome.examples.items[theirs]

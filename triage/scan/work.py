@@ -64,6 +64,7 @@ class Outcome:
     unread: list[Unread] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     hand_picked: bool = True
+    recognised: bool = False
 
 
 def run_elsewhere(setup: Setup, job: Job) -> Outcome:
@@ -93,8 +94,9 @@ def run_job(parser: Parser, job: Job) -> Outcome:
 
 
 def _parse(parser: Parser, piece: Piece, outcome: Outcome) -> Rows:
-    parsed = parser.parse(piece.block)
+    parsed = parser.parse_piece(piece)
     outcome.hand_picked &= parsed.scrap
+    outcome.recognised |= parsed.recognised
     skipped = skipped_after(piece.block, parsed.incidents)
     events = []
     for key, incident in keyed_incidents(parsed.incidents):
