@@ -194,3 +194,33 @@ def test_arm_calls_a_page_fault_a_bug_if_it_is_built_without_bug_support():
 )
 def test_a_format_string_in_a_patch_is_no_report(source):
     assert not [found for found in report(source).findings if found.incident.kind != "message"]
+
+
+def test_a_hung_task_is_known_by_the_hint_below_its_lost_headline():
+    hint = '"echo 0 > /proc/sys/kernel/hung_task_timeout_secs" disables this message.\n'
+    assert only(f"{hint}Call Trace:\n{frames('schedule')}{STACK}").incident.kind == "hung-task"
+
+
+def test_arm64s_panic_after_a_bug_is_part_of_it():
+    reason = "Kernel panic - not syncing: Oops - BUG: Fatal exception in interrupt"
+    head = f"kernel BUG at lib/acme.c:9!\n{TASK(0, 5)}Call trace:\n{STACK}{END}"
+    assert only(f"{head}{reason}\nMemory Limit: none\n---[ end {reason} ]---\n").incident.facts["panicked"]
+
+
+@pytest.mark.parametrize(
+    "top", ["OUTLINED_FUNCTION_6", "___cache_free", "kvasprintf_const", "sun4v_nonres_mondo"]
+)
+def test_a_compilers_or_a_librarys_function_is_not_the_culprit(top):
+    assert only(f"Call Trace:\n{frames(top)}{STACK}").explanation.culprit == "acme_put"
+
+
+@pytest.mark.parametrize(
+    "head", ["-> #0 (&acme->lock){+.+.}-{3:3}:\n", f"stack backtrace:\n{TASK(0, 5)}Call Trace:\n"]
+)
+def test_a_part_of_a_lockdep_report_is_known_by_its_heading(head):
+    assert only(head + frames("__lock_acquire", "lock_acquire") + STACK).incident.kind == "lockdep"
+
+
+def test_a_comma_in_the_prose_above_a_proc_stack_does_not_hide_its_first_frame():
+    log = "Here it is,\n" + "".join(f"[<0>] {line.strip()}\n" for line in STACK.splitlines())
+    assert only(log).explanation.culprit == "acme_put"

@@ -154,7 +154,7 @@ def _read_lead(lead: str) -> tuple[int | None, bool, bool, str | None]:
         return FRAME, True, True, function_name(callee[1]) if callee else ""
     if regex(_SITE_LEAD + "$").search(words[-28:]):
         return SITE, True, True, None
-    if regex(_MENTION_LEAD + "$").search(words):
+    if regex(_MENTION_LEAD + "$").search(words) and not (words.endswith(",") and "[<0>]" in lead[-7:]):
         return None, False, False, None
     return FRAME, True, addressed, None
 

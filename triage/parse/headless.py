@@ -23,6 +23,8 @@ _KIND_BY_FUNCTION = {
 _KIND_BY_WORDS = {  # what people keep of a headline when they trim it, or the panic that ends the report
     "hard-lockup": r"not syncing: Hard LOCKUP",
     "soft-lockup": r"not syncing: softlockup",
+    "hung-task": r"hung_task_timeout_secs\" disables",
+    "lockdep": r"-> #\d \([^\f]{1,80}\)\{|stack backtrace: [^\f]{0,600}lock_acquire",
     "oops": r"general protection fault",
     "bug": r"list_(?:add|del) corruption",
     "warning": r"refcount_t: \w|WARNING:? CPU|WARNING: \S{1,200}\.[ch]:\d",

@@ -116,7 +116,7 @@ HEADLINES = (
     Marker(OPENS, "bug", "Slab corruption", r"(?P<what>Slab corruption)(?: \([^()]{1,50}\))?: (?:\S{1,60} )?start="),
     Marker(OPENS, "bug", "pagealloc: ", r"(?P<what>pagealloc: (?:memory corruption|single bit error))"),
     Marker(OPENS, "bug", "unreferenced object", r"(?:BUG: memory leak )?(?P<what>unreferenced object) (?:\(percpu\) )?0x[0-9a-f]{8,16} \(size \d{1,10}\)"),
-    Marker(OPENS, "unsure", "BUG: ", r"BUG: (?<![\w\]/]BUG: )(?<!Firmware BUG: )(?<!BIOS BUG: )(?P<what>[A-Za-z_-]{2,30} [A-Za-z_-]{1,30})"),
+    Marker(OPENS, "unsure", "BUG: ", r"BUG: (?<![\w\]/]BUG: )(?<!Firmware BUG: )(?<!BIOS BUG: )(?<!Oops - BUG: )(?P<what>[A-Za-z_-]{2,30} [A-Za-z_-]{1,30})"),
     # Warnings.
     Marker(SECOND, "warning", "WARNING: ", rf"WARNING: (?:CPU: \d{{1,10}} PID: \d{{1,10}} at |at ?)(?:{_FILE}:\d{{1,10}}(?: {_SITE})?|{_SITE.replace('site', 'site2')})"),
     Marker(SECOND, "warning", "WARNING: CPU", r"WARNING: CPU: \d{1,10} PID: \d{1,10}"),
