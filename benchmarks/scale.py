@@ -16,8 +16,10 @@ from random import Random
 from string import ascii_letters, ascii_lowercase
 from typing import Any
 
+import msgspec
+
 from benchmarks.timing import TRIAGE, measure
-from kb.codec import entry_to_mapping, stored_record
+from kb.codec import entry_to_mapping
 from kb.corpus import SOURCES, read_corpus, write_corpus
 from kb.entry import Entry
 from triage.match.indexing import INDEXER
@@ -52,7 +54,7 @@ def multiplied(entries: list[Entry]) -> Iterator[Entry]:
         cipher = str.maketrans(ascii_letters, letters + letters.upper())
         for mapping in mappings:
             changed = respelt(mapping, cipher)
-            yield stored_record(Entry, changed | {"id": f"{changed['id']}-{copy}"})
+            yield msgspec.convert(changed | {"id": f"{changed['id']}-{copy}"}, Entry)
 
 
 def prepare(folder: Path) -> None:

@@ -3,109 +3,60 @@
 import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args, get_origin
+from typing import Any, get_args, get_origin
+
+import msgspec
 
 from kb.entry import BASES, FACTS, KINDS, SEVERITIES, TYPES, VERDICTS, Entry, Pattern
 from kb.errors import EntryError
 from kb.template import LEAST_MESSAGE, literal_length, template_fault
 
-if TYPE_CHECKING:
-    from cattrs import Converter
-
-_Record = TypeVar("_Record")
 _ALLOWED = {"type": TYPES, "severity": SEVERITIES, "basis": BASES, "kind": KINDS, "at_most": VERDICTS[1:]}
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false", Mapping: "a table"}
+_TYPE_NAMES = {"str": "text in quotes", "bool": "true or false", "object": "a table"}
 
 
-def entry_to_mapping(record: Any) -> dict[str, Any]:
+def entry_to_mapping(record: Any) -> Any:
     """Converts an entry, or a part of one, leaving out the fields that hold their defaults."""
-    return dict(_converter().unstructure(record))
+    if isinstance(record, tuple):
+        return [entry_to_mapping(part) for part in record]
+    if not is_dataclass(record):
+        return record
+    values = ((item, getattr(record, item.name)) for item in fields(record))
+    return {item.name: entry_to_mapping(value) for item, value in values if value not in (item.default, {})}
 
 
 def entry_from_mapping(mapping: Mapping[str, Any]) -> Entry:
     """Converts a person's input. Raises `EntryError`, naming the field, for a wrong name, type or value."""
     try:
-        entry = _converter().structure(mapping, Entry)
-    except ExceptionGroup as errors:
-        from cattrs import transform_error
-
-        faults = transform_error(errors, format_exception=_reason)
-        reason, _, path = min(faults, key=lambda fault: "no such field" not in fault).rpartition(" @ $")
-        path = re.sub(r"\d+", lambda index: str(int(index[0]) + 1), path)
-        raise EntryError((path + reason).lstrip(".")) from None
-    for where, record in (("", entry), *((f"patterns[{n}].", p) for n, p in enumerate(entry.patterns, 1))):
-        for name, allowed in _ALLOWED.items():
-            given = getattr(record, name, ())
-            for value in given if isinstance(given, tuple) else [given]:
-                if value not in allowed:
-                    raise EntryError(f"{where}{name}: {value!r} is not one of {', '.join(allowed)}")
-    return entry
+        return msgspec.convert(_checked(Entry, mapping, ""), Entry)
+    except msgspec.ValidationError as error:
+        reason, _, path = str(error).rstrip("`").partition(" - at `$")
+        path = re.sub(r"\d+", lambda index: str(int(index[0]) + 1), path)  # people count from 1
+        name = re.findall(r"`(\w+)", reason)[0]  # the missing field, or the expected type
+        fault = f".{name}: is missing" if "missing" in reason else f": must be {_TYPE_NAMES.get(name, name)}"
+        raise EntryError((path + fault).lstrip(".")) from None
 
 
-def stored_record(cls: type[_Record], mapping: Mapping[str, Any]) -> _Record:
-    """Converts what this program stored, unchecked: importing cattrs would slow every paste."""
-    values, parts = dict(mapping), _parts(cast(type, cls))
-    for name, value in mapping.items():
-        part = parts.get(name)
-        if isinstance(value, list):
-            values[name] = tuple([stored_record(part, item) for item in value] if part else value)
-        elif part:
-            values[name] = stored_record(part, value)
-    return cls(**values)
+def _checked(cls: Any, table: Any, where: str) -> Any:
+    """Refuses the unknown fields and choices that msgspec would let pass, and makes lone values lists."""
+    if not is_dataclass(cls) or not isinstance(table, Mapping):
+        return table
+    shapes, result = {item.name: item.type for item in fields(cls)}, {}
+    for name, value in table.items():
+        if name not in shapes:
+            from difflib import get_close_matches
 
-
-@cache
-def _parts(cls: Any) -> dict[str, Any]:
-    """Maps each field that holds records to their class."""
-    return {item.name: arg for item in fields(cls) for arg in get_args(item.type) if is_dataclass(arg)}
-
-
-@cache
-def _converter() -> "Converter":
-    from cattrs import Converter
-
-    converter = Converter(
-        omit_if_default=True, forbid_extra_keys=True, unstruct_collection_overrides={tuple: list}
-    )
-    for shape in (str, bool):
-        converter.register_structure_hook(shape, _exactly)
-    converter.register_structure_hook_func(lambda shape: _origin(shape) is Mapping, _exactly)
-
-    def as_list(shape: Any) -> Any:
-        hook = converter.get_structure_hook(list[get_args(shape)[0]])  # type: ignore[misc]
-        return lambda value, _: tuple(hook(value if isinstance(value, list | tuple) else [value], list))
-
-    def as_table(cls: Any) -> Any:
-        hook = converter.gen_structure_attrs_fromdict(cls)
-        return lambda value, _: hook(_exactly(value, Mapping), cls)
-
-    converter.register_structure_hook_factory(lambda shape: _origin(shape) is tuple, as_list)
-    converter.register_structure_hook_factory(is_dataclass, as_table)
-    return converter
-
-
-def _origin(shape: Any) -> Any:
-    return get_origin(shape) or shape
-
-
-def _exactly(value: Any, shape: Any) -> Any:
-    """Refuses a value of another type, which cattrs would coerce."""
-    if not isinstance(value, wanted := _origin(shape)):
-        raise TypeError(f"must be {_TYPE_NAMES[wanted]}")
-    return value
-
-
-def _reason(error: BaseException, _: type | None) -> str:
-    from difflib import get_close_matches
-
-    from cattrs import ForbiddenExtraKeysError
-
-    if isinstance(error, ForbiddenExtraKeysError):
-        name = min(error.extra_fields)
-        close = get_close_matches(name, [item.name for item in fields(error.cl)], 1)
-        return f".{name}: no such field" + (f"; try {close[0]!r}" if close else "")
-    return ": is missing" if isinstance(error, KeyError) else f": {error}"
+            close = get_close_matches(name, shapes, 1)
+            raise EntryError(f"{where}{name}: no such field" + (f"; try {close[0]!r}" if close else ""))
+        parts = value if isinstance(value, list | tuple) else [value]
+        if name in _ALLOWED and (wrong := [part for part in parts if part not in _ALLOWED[name]]):
+            raise EntryError(f"{where}{name}: {wrong[0]!r} is not one of {', '.join(_ALLOWED[name])}")
+        inner = next(iter(get_args(shapes[name])), None)
+        if get_origin(shapes[name]) is tuple:
+            result[name] = [_checked(inner, part, f"{where}{name}[{n}].") for n, part in enumerate(parts, 1)]
+        else:
+            result[name] = _checked(inner, value, f"{where}{name}.")
+    return result
 
 
 def check_entry(entry: Entry) -> None:

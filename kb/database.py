@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from kb.cache import open_cached
-from kb.codec import stored_record
 from kb.entry import Entry
 from kb.errors import DatabaseError
 from kb.index import APPLICATION_ID, FORMAT_VERSION, Indexer, rebuild_index
@@ -137,7 +138,7 @@ class Database:
 
 def decode_entry(body: str, database_name: str) -> Entry:
     try:
-        return stored_record(Entry, json.loads(body))
+        return msgspec.convert(json.loads(body), Entry)
     except BAD_RECORD as error:
         raise DatabaseError(f"{database_name} holds an entry that cannot be read: {error}") from error
 

@@ -8,7 +8,9 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from kb.codec import entry_to_mapping, stored_record
+import msgspec
+
+from kb.codec import entry_to_mapping
 from kb.entry import Entry
 from kb.fulltext import SEARCH_TABLES, TEXT_RULES, delete_document, put_document
 from kb.template import anchor_phrases, template_keys
@@ -90,7 +92,7 @@ def rebuild_index(connection: sqlite3.Connection, indexer: Indexer) -> None:
     for table, column in (("items", "entry"), ("terms", "item"), ("anchors", "item")):
         connection.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
     for (body,) in connection.execute("SELECT body FROM entries"):
-        _index(connection, stored_record(Entry, json.loads(body)), indexer)
+        _index(connection, msgspec.convert(json.loads(body), Entry), indexer)
     if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'sightings'").fetchall():
         # The old fingerprint stays: a release with the old rules may share this database.
         for row in connection.execute("SELECT ticket, date, log FROM sightings ORDER BY date").fetchall():

@@ -130,7 +130,6 @@ def test_a_paste_imports_nothing_heavy():
         "rich",
         "sklearn",
         "numpy",
-        "cattrs",
         "httpx",
         "tarfile",
         "subprocess",

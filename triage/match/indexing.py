@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from kb.codec import entry_to_mapping, stored_record
+import msgspec
+
+from kb.codec import entry_to_mapping
 from kb.entry import Entry, Pattern
 from kb.index import Indexer, IndexItem
 from triage.match.align import bare
@@ -79,7 +81,7 @@ def _written(pattern: Pattern, entry: Entry) -> IndexItem:
 def read_item(data: str) -> Pattern | Sample:
     stored = json.loads(data)
     if "pattern" in stored:
-        return stored_record(Pattern, stored["pattern"])
+        return msgspec.convert(stored["pattern"], Pattern)
     fields, *flags = stored["sample"]
     return Sample(Signature._make(tuple(f) if isinstance(f, list) else f for f in fields), *flags)
 
