@@ -1,11 +1,11 @@
 """The corpus and a site's database, read as one."""
 
+import os
 from collections.abc import Collection, Iterator
 from heapq import merge
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from kb.corpus import open_corpus
@@ -33,10 +33,7 @@ class KnowledgeBase:
     ) -> Self:
         """Opens both databases. A missing site database is an error, unless it is the default one."""
         path = db or default_database()
-        try:
-            present = path.exists()
-        except OSError:
-            present = False
+        present = os.access(path, os.F_OK)
         if not present and not missing_ok and path != default_database():
             raise DatabaseError(f"no database at {path}; `triage add` or `triage import` makes one")
         site = Database.open(path, indexer) if present else None
@@ -49,9 +46,7 @@ class KnowledgeBase:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     @property

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ import msgspec
 from kb.cache import open_cached
 from kb.entry import Entry
 from kb.errors import DatabaseError
-from kb.index import APPLICATION_ID, FORMAT_VERSION, Indexer, rebuild_index
+from kb.fulltext import storable
+from kb.index import Indexer, rebuild_index
+from kb.migrations import stored_format
 
 _BUSY_SECONDS = 30
 BAD_RECORD = (ValueError, TypeError, AttributeError)  # what decoding a damaged row raises
@@ -33,30 +36,20 @@ class Database:
         If `indexer` has other rules than the file, a re-indexed copy in the cache is read instead.
         """
         database = cls(connect_read_only(path), str(path))
-        try:
-            if not database._check_format():
-                database.close()
-                return None
-            if indexer and any(database.meta(key) != value for key, value in indexer.versions.items()):
-                database._use_indexed_copy(path, indexer)
-        except BaseException:
-            database.close()
-            raise
+        with ExitStack() as unless_usable:
+            unless_usable.callback(database.close)
+            try:
+                if not stored_format(database._connection, database.name, corpus_ok=True):
+                    return None
+                if indexer and not database.is_indexed_by(indexer):
+                    database._use_indexed_copy(path, indexer)
+            except (sqlite3.Error, *BAD_RECORD) as error:
+                raise DatabaseError(f"cannot read {path}: {error}") from error
+            unless_usable.pop_all()
         return database
 
-    def _check_format(self) -> bool:
-        [(application,)] = self.query("PRAGMA application_id")
-        [(version,)] = self.query("PRAGMA user_version")
-        if not application and not self.query("SELECT 1 FROM sqlite_master LIMIT 1"):
-            return False
-        if application != APPLICATION_ID:
-            raise DatabaseError(f"{self.name} is not a kernel-triage database")
-        if version > FORMAT_VERSION:
-            raise DatabaseError(
-                f"{self.name} has format {version}, and this release reads up to {FORMAT_VERSION}:"
-                " upgrade kernel-triage"
-            )
-        return True
+    def is_indexed_by(self, indexer: Indexer) -> bool:
+        return all(self.meta(key) == value for key, value in indexer.versions.items())
 
     def _use_indexed_copy(self, path: Path, indexer: Indexer) -> None:
         def build() -> sqlite3.Connection:
@@ -65,11 +58,11 @@ class Database:
                 self.copy_to(copy)
                 with copy:
                     rebuild_index(copy, indexer)
-            except (sqlite3.Error, *BAD_RECORD) as error:
+            except sqlite3.Error as error:  # or `open_cached` would blame the cache
                 raise DatabaseError(f"cannot read {self.name}: {error}") from error
             return copy
 
-        state = indexer.versions, _stamp(path), _stamp(Path(f"{path.resolve()}-wal"))
+        state = indexer.versions, file_state(path)
         copy = open_cached(path, state, f"another release indexed {path}; indexing a copy", build)
         self._connection.close()
         self._connection = copy
@@ -86,20 +79,32 @@ class Database:
         except sqlite3.Error as error:
             raise DatabaseError(f"cannot read {self.name}: {error}") from error
 
-    def meta(self, key: str) -> str:
-        rows = self.query("SELECT value FROM meta WHERE key = ?", [key])
+    def value(self, sql: str, *keys: str) -> str:
+        """Reads the first column of the first row, or "" if there is no row."""
+        rows = self.query(sql, [storable(key) for key in keys])
         return str(rows[0][0]) if rows else ""
 
+    def meta(self, key: str) -> str:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def ids(self) -> list[str]:
+        return [entry_id for (entry_id,) in self.query("SELECT id FROM entries")]
+
     def entry(self, entry_id: str) -> Entry | None:
-        rows = self.query("SELECT body FROM entries WHERE id = ?", [entry_id])
-        return decode_entry(rows[0][0], self.name) if rows else None
+        body = self.value("SELECT body FROM entries WHERE id = ?", entry_id)
+        return self._decode(body) if body else None
+
+    def last_import(self, entry_id: str, file: str = "") -> Entry | None:
+        """The entry as its ticket, or this TOML file, last had it: what local edits are measured from."""
+        body = self.value("SELECT body FROM imports WHERE entry = ? AND file = ?", entry_id, file)
+        return self._decode(body) if body else None
 
     def entries(self) -> Iterator[Entry]:
         """Yields every entry, in order of id."""
         last = ""
         while rows := self.query("SELECT id, body FROM entries WHERE id > ? ORDER BY id LIMIT 500", [last]):
             last = rows[-1][0]
-            yield from (decode_entry(body, self.name) for _, body in rows)
+            yield from (self._decode(body) for _, body in rows)
 
     def items_with(self, term: str, limit: int) -> list[int]:
         """Finds the numbers of the index items that have a term."""
@@ -135,16 +140,19 @@ class Database:
         rows = self.query(f"SELECT entry FROM search_ids WHERE number IN ({found})", [expression, limit])
         return [entry_id for (entry_id,) in rows]
 
+    def _decode(self, body: str) -> Entry:
+        try:
+            return msgspec.convert(json.loads(body), Entry)
+        except BAD_RECORD as error:
+            raise DatabaseError(f"{self.name} holds an entry that cannot be read: {error}") from error
 
-def decode_entry(body: str, database_name: str) -> Entry:
-    try:
-        return msgspec.convert(json.loads(body), Entry)
-    except BAD_RECORD as error:
-        raise DatabaseError(f"{database_name} holds an entry that cannot be read: {error}") from error
+
+def file_state(path: Path) -> object:
+    """Changes when a database does. An empty write-ahead log, which readers make, counts as none."""
+    return _stamp(path), _stamp(Path(f"{path.resolve()}-wal"))
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
-    """Changes when a file does. An empty write-ahead log, which readers make, counts as none."""
     try:
         status = path.stat()
     except OSError:

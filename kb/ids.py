@@ -11,7 +11,7 @@ def find_entry(base: KnowledgeBase, entry_id: str) -> Entry:
     entry_id = storable(entry_id)
     if entry := base.entry(entry_id):
         return entry
-    ids = [row[0] for database in base.databases for row in database.query("SELECT id FROM entries")]
+    ids = [name for database in base.databases for name in database.ids()]
     alike = {name for name in ids if name.lower() == entry_id.lower()}
     if len(alike) == 1 and (entry := base.entry(alike.pop())):
         return entry

@@ -19,7 +19,7 @@ _SITE_SCHEMA = (
 )
 
 
-def stored_format(connection: Connection, name: str) -> int:
+def stored_format(connection: Connection, name: str, *, corpus_ok: bool = False) -> int:
     """Reads the format: 0 for a database that holds nothing. Raises `DatabaseError` if unusable."""
     # One statement, so that another process cannot make the tables between two of the questions.
     application, version, tables, is_site = connection.execute(
@@ -33,10 +33,10 @@ def stored_format(connection: Connection, name: str) -> int:
         raise DatabaseError(f"{name} is not a kernel-triage database")
     if version > FORMAT_VERSION:
         raise DatabaseError(
-            f"{name} has format {version}, and this release writes up to {FORMAT_VERSION}:"
+            f"{name} has format {version}, and this release knows up to {FORMAT_VERSION}:"
             " upgrade kernel-triage"
         )
-    if not is_site:
+    if not is_site and not corpus_ok:
         raise DatabaseError(f"{name} is a compiled corpus, not a site's database")
     return int(version)
 

@@ -25,11 +25,8 @@ class Relation:
     local: bool  # some of the entry's text is the site's own
 
 
-def related_entries(
-    base: KnowledgeBase, entry: Entry, *, limit: int = 5, site: bool = True
-) -> list[Relation]:
+def related_entries(base: KnowledgeBase, entry: Entry, *, limit: int = 5) -> list[Relation]:
     """Lists entries that share its tickets or commits, then those that share rare functions or messages."""
-    base = base if site else KnowledgeBase(base.corpus, None)
     shared: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for other, name in _linked(base, entry):
         shared[other][name] = _LINK_WEIGHT

@@ -47,14 +47,11 @@ class Hit:
     corrections: tuple[tuple[str, str], ...] = ()  # what was typed, and what was searched for in its place
 
 
-def search(
-    base: KnowledgeBase, query: str, *, filters: Filters | None = None, limit: int = 10, site: bool = True
-) -> list[Hit]:
-    """Finds entries, best first. `site=False` leaves the site out. Raises `TriageError` for a long query."""
+def search(base: KnowledgeBase, query: str, *, filters: Filters | None = None, limit: int = 10) -> list[Hit]:
+    """Finds entries, best first. Raises `TriageError` for a long query."""
     terms = parse_query(query)
     if not terms or limit < 1:
         return []
-    base = base if site else KnowledgeBase(base.corpus, None)
     with closing(sqlite3.connect(":memory:")) as memory:
         return _Search(base, memory, filters or Filters()).run(query, terms, limit)
 
@@ -64,7 +61,7 @@ def select_entries(base: KnowledgeBase, filters: Filters) -> Iterator[Entry]:
     wanted = _facets(filters)
     ids = None
     if filters.source == "site":
-        ids = {entry_id for (entry_id,) in base.site.query("SELECT id FROM entries")} if base.site else set()
+        ids = set(base.site.ids()) if base.site else set()
     elif wanted:  # one facet only: a site's addition may supply the others
         ids = {found for db in base.databases for found in db.ids_matching(f"facets : {min(wanted)}")}
     entries = base.entries() if ids is None else filter(None, map(base.entry, sorted(ids)))

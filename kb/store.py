@@ -4,13 +4,14 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from kb.cache import remove_cached
 from kb.codec import check_entry, entry_to_mapping
-from kb.database import BAD_RECORD, Database, connect_read_only, decode_entry
+from kb.database import BAD_RECORD, Database, connect_read_only
 from kb.entry import Entry
 from kb.errors import DatabaseError, EntryError
 from kb.fulltext import storable
@@ -23,13 +24,16 @@ _CHECKED_BYTES = 64 << 20  # a check reads the whole file; in a larger one, dama
 _CACHE_KIB = 32 << 10
 
 
-class Store:
+class Store(Database):
     """Reads and writes a site's database. `open_store` makes one."""
 
     def __init__(self, connection: sqlite3.Connection, name: str, indexer: Indexer) -> None:
-        self._connection = connection
+        super().__init__(connection, name)
         self._indexer = indexer
-        self.name = name
+
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        with _explained(self.name):
+            return self._connection.execute(sql, parameters).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -44,9 +48,6 @@ class Store:
                 connection.rollback()
                 raise
 
-    def entry(self, entry_id: str) -> Entry | None:
-        return self._decode(self._value("SELECT body FROM entries WHERE id = ?", entry_id))
-
     def put(self, entry: Entry) -> None:
         """Adds or replaces an entry. Raises `EntryError` for one that could not work."""
         check_entry(entry)
@@ -58,22 +59,16 @@ class Store:
     def remove(self, entry_id: str) -> None:
         """An imported entry leaves a tombstone, so that the next import does not bring it back."""
         entry = self.entry(entry_id)
-        if entry and (entry.origin or self._value("SELECT entry FROM imports WHERE entry = ?", entry_id)):
+        if entry and (entry.origin or self.value("SELECT entry FROM imports WHERE entry = ?", entry_id)):
             self._write("INSERT OR IGNORE INTO tombstones VALUES (?)", entry_id)
         self._write("DELETE FROM imports WHERE entry = ?", entry_id)
         delete_entry(self._connection, entry_id)
 
     def was_removed(self, entry_id: str) -> bool:
-        return bool(self._value("SELECT entry FROM tombstones WHERE entry = ?", entry_id))
+        return bool(self.value("SELECT entry FROM tombstones WHERE entry = ?", entry_id))
 
     def import_digest(self, entry_id: str) -> str:
-        return self._value("SELECT digest FROM imports WHERE entry = ? AND file = ''", entry_id)
-
-    def last_import(self, entry_id: str, file: str = "") -> Entry | None:
-        """The entry as its ticket, or this TOML file, last had it: what local edits are measured from."""
-        return self._decode(
-            self._value("SELECT body FROM imports WHERE entry = ? AND file = ?", entry_id, file)
-        )
+        return self.value("SELECT digest FROM imports WHERE entry = ? AND file = ''", entry_id)
 
     def note_import(self, entry: Entry, file: str = "", digest: str = "") -> None:
         body = json.dumps(entry_to_mapping(entry))
@@ -96,28 +91,16 @@ class Store:
         """Brings the format, and everything derived from stored text, up to this release."""
         with self.transaction():
             migrate(self._connection, self.name, self._indexer)
-            if not self._is_current():
+            if not self.is_indexed_by(self._indexer):
                 notify(f"another release indexed {self.name}; indexing it again")
                 try:
                     rebuild_index(self._connection, self._indexer)
                 except BAD_RECORD as error:
                     raise DatabaseError(_damaged(self.name, error)) from error
 
-    def _is_current(self) -> bool:
-        sql = "SELECT value FROM meta WHERE key = ?"
-        return all(self._value(sql, key) == value for key, value in self._indexer.versions.items())
-
-    def _value(self, sql: str, *keys: str) -> str:
-        with _explained(self.name):
-            rows = self._connection.execute(sql, [storable(key) for key in keys]).fetchall()
-        return str(rows[0][0]) if rows else ""
-
     def _write(self, sql: str, *values: str) -> int:
         assert self._connection.in_transaction, "writes belong inside Store.transaction()"
         return self._connection.execute(sql, [storable(value) for value in values]).rowcount
-
-    def _decode(self, body: str) -> Entry | None:
-        return decode_entry(body, self.name) if body else None
 
 
 @contextmanager
@@ -133,7 +116,7 @@ def open_store(path: Path, indexer: Indexer, *, trial: bool = False) -> Iterator
             if found and path.stat().st_size <= _CHECKED_BYTES:
                 _check_pages(connection, name)
             _configure(connection)
-            if found != FORMAT_VERSION or not store._is_current():
+            if found != FORMAT_VERSION or not store.is_indexed_by(indexer):
                 store._upgrade()
                 if not trial:
                     remove_cached(path)
@@ -148,8 +131,7 @@ def saved_cursor(path: Path, key: str) -> str:
         with closing(connect_read_only(path)) as connection:
             if not stored_format(connection, str(path)):
                 return ""
-            row = connection.execute("SELECT cursor FROM cursors WHERE key = ?", [key]).fetchone()
-    return str(row[0]) if row else ""
+            return Database(connection, str(path)).value("SELECT cursor FROM cursors WHERE key = ?", key)
 
 
 def _connect(path: Path) -> sqlite3.Connection:

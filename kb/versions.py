@@ -54,20 +54,18 @@ def judge(fixes: Sequence[Fix], component: str, running: str) -> Judgement:
     if candidate and _padded(base) in map(_padded, releases):
         return Judgement("unknown", f"{name} is a candidate for the release that has the fix")
     unlisted = all(release[:2] != base[:2] for release in releases)
+    fixed = Judgement("fixed", f"{name} has the fix: this is a regression or another bug", doubtful=True)
+    between = Judgement("unknown", f"{name} is a build between releases, which may have the fix")
     if _padded(base)[2] >= _DEVELOPMENT.get(component, 1 << 30):
-        if _padded(base) > _padded(max(releases)) and not _is_stable(max(releases)):
-            return Judgement(
-                "fixed", f"{name} has the fix: this is a regression or another bug", doubtful=True
-            )
-        return Judgement("unknown", f"{name} is a build between releases, which may have the fix")
+        return fixed if _padded(base) > _padded(max(releases)) and not _is_stable(max(releases)) else between
     if upstream and unlisted and component in _BRANCHING and _is_stable(max(releases)):
         return Judgement(
             "unknown", f"{name} is newer than every recorded fix, and may have it", doubtful=True
         )
     if upstream:
-        return Judgement("fixed", f"{name} has the fix: this is a regression or another bug", doubtful=True)
+        return fixed
     if snapshot:
-        return Judgement("unknown", f"{name} is a build between releases, which may have the fix")
+        return between
     # Only some of Linux's many stable branches are ever recorded, so silence about one proves nothing.
     if component == "linux" and unlisted and _is_stable(base):
         return Judgement("unknown", f"no backport to the branch of {name} is recorded, but there may be one")

@@ -131,8 +131,9 @@ def test_a_filter_finds_an_entry_among_many_better_ones(base):
 
 
 def test_the_sites_text_can_be_left_out(base):
-    assert ids(base, "initech", site=False) == ids(base, "initeck", site=False) == []
-    [hit] = search(base, "memory", site=False)
+    shipped = KnowledgeBase(base.corpus, None)
+    assert ids(shipped, "initech") == ids(shipped, "initeck") == []
+    [hit] = search(shipped, "memory")
     assert (hit.entry.workaround, hit.local) == ("", False)
 
 

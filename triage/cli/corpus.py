@@ -43,7 +43,6 @@ def info() -> None:
       triage corpus info
     """
     corpus = open_corpus(INDEXER)
-    [(count,)] = corpus.query("SELECT count(*) FROM entries")
-    say(printable(f"{count} entries of {corpus.meta('date')}, in {corpus.name}"))
+    say(printable(f"{len(corpus.ids())} entries of {corpus.meta('date')}, in {corpus.name}"))
     say(printable(f"A newer one is used if it is copied to {data_folder() / 'corpus.db'}"))
     corpus.close()

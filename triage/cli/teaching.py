@@ -7,11 +7,12 @@ import typer
 
 from kb.entry import Seen
 from kb.ids import find_entry
+from triage import open_knowledge
 from triage.cli.console import read_log, say, warn
 from triage.cli.entry_ids import IdArgument
 from triage.cli.options import DbOption
 from triage.render.safe import printable
-from triage.site.database import knowledge_before_writing, open_site
+from triage.site.database import open_site
 from triage.site.lessons import Lesson, choose, lessons_in
 from triage.site.teaching import teach
 
@@ -45,7 +46,7 @@ def reject(
 
 
 def _teach(entry_id: str, file: Path | None, incident: int | None, db: Path | None, *, same: bool) -> None:
-    with knowledge_before_writing(db) as base:
+    with open_knowledge(db, missing_ok=True) as base:
         entry = find_entry(base, entry_id)
         lessons = lessons_in(read_log(file), base)
     lesson = choose(lessons, incident, entry.id)

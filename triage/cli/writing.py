@@ -12,13 +12,14 @@ from kb.codec import check_entry, entry_from_mapping, entry_to_mapping
 from kb.entry import BASES, SEVERITIES, SURE_VERDICTS, TYPES, Entry, Fix, Reference, Seen, extend
 from kb.errors import TriageError
 from kb.ids import find_entry
+from triage import open_knowledge
 from triage.cli.console import read_log, say, warn
 from triage.cli.editor import edited
 from triage.cli.entry_ids import IdArgument, complete_id
 from triage.cli.options import DbOption
 from triage.cli.teaching import IncidentOption, LogArgument, mention_others
 from triage.render.safe import printable
-from triage.site.database import knowledge_before_writing, open_site
+from triage.site.database import open_site
 from triage.site.lessons import choose, lessons_in
 from triage.site.teaching import add_entry, remove_entries, save_edit, suggested_id, taken
 
@@ -70,7 +71,7 @@ def add(
     if prompt and file is None and not sys.stdin.isatty():
         raise TriageError("--prompt needs the log in a file, as the answers come from standard input")
     asking = sys.stdin.isatty() and title is None and not in_editor if prompt is None else prompt
-    with knowledge_before_writing(db) as base:
+    with open_knowledge(db, missing_ok=True) as base:
         lessons = lessons_in(read_log(file), base)
         lesson = choose(lessons, incident)
         entry = Entry("new" if entry_id is None else entry_id, lesson.title, seen=(Seen(lesson.log),))
@@ -118,7 +119,7 @@ def edit(
 
     Example: triage edit lu-15824 --workaround "Drain the node and page the storage team."
     """
-    with knowledge_before_writing(db) as base:
+    with open_knowledge(db, missing_ok=True) as base:
         whole = find_entry(base, entry_id)
         own = (base.site.entry(whole.id) if base.site else None) or Entry(whole.id, extends=True)
         shipped = base.corpus.entry(whole.id) if base.corpus and own.extends and not override else None
@@ -153,7 +154,7 @@ def remove(
     """
     if not entry_ids and ticket is None:
         raise TriageError("name an entry to remove, or give --sightings TICKET")
-    with knowledge_before_writing(db) as base:
+    with open_knowledge(db, missing_ok=True) as base:
         ids = list(dict.fromkeys(find_entry(base, entry_id).id for entry_id in entry_ids or ()))
         if shipped := [entry_id for entry_id in ids if not base.is_local(entry_id)]:
             raise TriageError(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kb.database import Database, decode_entry
+from kb.database import Database
 from kb.entry import Entry
 from kb.errors import EntryError, TriageError
 from kb.files import entry_files, read_entry
@@ -53,7 +53,7 @@ def export_entries(site: Database, entries: Iterable[Entry], folder: Path, *, fo
         present = {file.stem: file for file in entry_files(folder)}
         for entry in entries:
             file = present.get(entry.id, folder / f"{entry.id}.toml")
-            on_disk, last = _read_if_valid(file), _last_exchanged(site, entry.id, file)
+            on_disk, last = _read_if_valid(file), site.last_import(entry.id, _key(file))
             if on_disk == entry:
                 result.unchanged += 1
             elif force or entry.id not in present or (on_disk and on_disk == last):
@@ -77,11 +77,6 @@ def note_export(store: Store, agreed: Sequence[EntryFile]) -> None:
     with store.transaction():
         for item in agreed:
             store.note_import(item.entry, item.file)
-
-
-def _last_exchanged(site: Database, entry_id: str, file: Path) -> Entry | None:
-    rows = site.query("SELECT body FROM imports WHERE entry = ? AND file = ?", [entry_id, _key(file)])
-    return decode_entry(rows[0][0], site.name) if rows else None
 
 
 def _read(file: Path) -> Entry:

@@ -3,20 +3,20 @@
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from kb.base import KnowledgeBase
 from kb.corpus import open_corpus
-from kb.database import Database
+from kb.database import Database, file_state
 from kb.errors import TriageError
 from kb.paths import data_folder
 from triage.match.indexing import INDEXER
 from triage.web.settings import Source
 
 T = TypeVar("T")
-_Stamp = list[tuple[int, int, int] | None]
+_temporary_copy: dict[object, Database] = {}  # of the site's database, by the state of its file
 
 
 class DefectError(Exception):
@@ -25,8 +25,9 @@ class DefectError(Exception):
 
 def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
     try:
-        with _databases(source).current() as base:
-            return job(base)
+        with _open_site(source.db) as site:
+            corpus = _open_corpus(source, file_state(data_folder() / "corpus.db")) if source.corpus else None
+            return job(KnowledgeBase(corpus, site))
     except TriageError:
         raise
     except Exception as error:
@@ -35,51 +36,23 @@ def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
         ) from None
 
 
-class _Databases:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._corpus: tuple[_Stamp, Database] | None = None
-        self._site_copy: tuple[_Stamp, Database] | None = None
-
-    @contextmanager
-    def current(self) -> Iterator[KnowledgeBase]:
-        """Yields the knowledge base, then closes the site's file so that it can be copied or replaced."""
-        site = self._open_site()
-        try:
-            yield KnowledgeBase(self._open_corpus() if self._source.corpus else None, site)
-        finally:
-            if site and not self._site_copy:
-                site.close()
-
-    def _open_corpus(self) -> Database:
-        stamp = _stamp(data_folder() / "corpus.db")
-        if not self._corpus or self._corpus[0] != stamp:
-            self._corpus = stamp, open_corpus(INDEXER)
-        return self._corpus[1]
-
-    def _open_site(self) -> Database | None:
-        db = self._source.db
-        stamp = _stamp(db, Path(f"{db}-wal"))
-        if self._site_copy and self._site_copy[0] == stamp:
-            return self._site_copy[1]
-        self._site_copy = None
-        site = Database.open(db, INDEXER) if stamp[0] else None
-        # Without a writable cache, an outdated database is a temporary copy, too costly to make for each job.
-        if site and not site.query("PRAGMA database_list")[0][2]:
-            self._site_copy = stamp, site
-        return site
+@lru_cache(maxsize=1)
+def _open_corpus(source: Source, state: object) -> Database:
+    """Keeps the corpus open until an argument changes."""
+    return open_corpus(INDEXER)
 
 
-_databases = cache(_Databases)
-
-
-def _stamp(*paths: Path) -> _Stamp:
-    stamp: _Stamp = []
-    for path in paths:
-        try:
-            status = path.stat()
-        except FileNotFoundError:
-            stamp.append(None)
-        else:
-            stamp.append((status.st_ino, status.st_size, status.st_mtime_ns))
-    return stamp
+@contextmanager
+def _open_site(db: Path) -> Iterator[Database | None]:
+    """Yields the site's database, then closes its file so that it can be copied or replaced."""
+    state = db, file_state(db)
+    site = _temporary_copy.get(state) or (Database.open(db, INDEXER) if db.exists() else None)
+    _temporary_copy.clear()
+    # Without a writable cache, an outdated database is a temporary copy, too costly to make for each job.
+    if site and not site.query("PRAGMA database_list")[0][2]:
+        _temporary_copy[state] = site
+    try:
+        yield site
+    finally:
+        if site and not _temporary_copy:
+            site.close()
