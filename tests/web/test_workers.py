@@ -3,13 +3,13 @@ import sqlite3
 import sys
 from contextlib import closing
 from functools import partial
+from operator import attrgetter
 
 import anyio
 import pytest
 
 from tests.web import jobs
 from tests.web.samples import HANG, oops
-from triage.render.lookups import corpus_date
 from triage.web.errors import WorkerError
 from triage.web.jobs.logs import Upload, triage_log
 from triage.web.jobs.running import DefectError, run_job
@@ -38,13 +38,13 @@ def test_a_large_log_holds_up_nothing_else_and_a_dead_worker_is_replaced(tmp_pat
                 while not started.exists():
                     await anyio.sleep(0.01)
                 assert (await workers.read_log(TRIAGE, HANG.encode())).startswith(b"KNOWN")
-                assert await workers.look_up(corpus_date)
+                assert await workers.look_up(attrgetter("corpus_date"))
                 released.touch()
         with pytest.raises(WorkerError, match="died"):
             await workers.look_up(jobs.die)
         with pytest.raises(WorkerError, match="stopping"):
             await workers.look_up(jobs.interrupt)
-        assert await workers.look_up(corpus_date)
+        assert await workers.look_up(attrgetter("corpus_date"))
 
     anyio.run(main)
 

@@ -26,19 +26,13 @@ from triage.chat.recent import Recent
 from triage.chat.running import Background, Outage, persistently
 from triage.chat.service import NETWORK_ERRORS, TIMEOUT, Service
 from triage.chat.webhooks import Address, Endpoint, serve
+from triage.render.markdown import code_span
 from triage.render.outline import Section
 
 COMMAND_SECONDS = 2.5  # a later answer goes to the command's response_url
 _WEBHOOK_SECONDS = 25  # the server waits 30 by default
 _ID = re.compile(r"[a-z0-9]{26}")
-
-
-def _code(text: str) -> str:
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-_MARKDOWN = Markup(partial(re.sub, r"[\[\]<>|&!]", r"\\\g<0>"), _code, lambda text: f"**{text}**", str, "- ")
+_MARKDOWN = Markup(partial(re.sub, r"[\[\]<>|&!]", r"\\\g<0>"), code_span, "**{}**".format, str, "- ")
 
 
 def markdown(sections: Sequence[Section]) -> str:

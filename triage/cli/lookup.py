@@ -1,6 +1,5 @@
 """`triage search`, `list` and `show`."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -15,7 +14,7 @@ from triage.cli.console import print_json, say, use_colour, warn
 from triage.cli.entry_ids import IdArgument
 from triage.cli.options import DbOption, JsonOption, NoCorpusOption
 from triage.model import SCHEMA
-from triage.render.data import entry_summary, hit_data, shown_entry_data
+from triage.render.lookups import entry_summary, hit_data, show_data
 from triage.render.outline import Row, Section
 from triage.render.safe import printable
 from triage.render.text import entry_text, sections_text
@@ -83,12 +82,8 @@ def list_entries(
     with open_knowledge(db, not no_corpus) as base:
         entries = select_entries(base, filters)
         if as_json:
-            print_json(
-                {
-                    "schema": SCHEMA,
-                    "entries": [entry_summary(entry, base.is_local(entry.id)) for entry in entries],
-                }
-            )
+            summaries = [entry_summary(entry, base.is_local(entry.id)) for entry in entries]
+            print_json({"schema": SCHEMA, "entries": summaries})
             return
         for entry in entries:
             say(_line(entry, _ID_COLUMN))
@@ -102,12 +97,11 @@ def show(
     Example: triage show lu-15824
     """
     with open_knowledge(db, not no_corpus) as base:
+        if as_json:
+            print_json(show_data(base, entry_id))
+            return
         entry = find_entry(base, entry_id)
         relations = related_entries(base, entry)
-        local = base.is_local(entry.id)
-    if as_json:
-        print_json(shown_entry_data(entry, local, relations))
-        return
     say(entry_text(entry, colour=use_colour()).rstrip("\n"))
     if relations:
         rows = [Row("See", f"{_line(item.entry)} ({item.reason})") for item in relations]
@@ -115,11 +109,7 @@ def show(
 
 
 def _checked(filters: Filters) -> Filters:
-    choices: Sequence[tuple[str, str, Sequence[str]]] = (
-        ("type", filters.type, TYPES),
-        ("severity", filters.severity, SEVERITIES),
-    )
-    for name, value, allowed in choices:
+    for name, value, allowed in (("type", filters.type, TYPES), ("severity", filters.severity, SEVERITIES)):
         if value and value not in allowed:
             raise TriageError(f"--{name}: {value!r} is not one of {', '.join(allowed)}")
     return filters

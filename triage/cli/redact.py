@@ -1,12 +1,12 @@
 """`triage redact`."""
 
-import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from triage.cli.console import read_log, say
+from triage.cli.console import read_log, say, warn
 from triage.read.source import read_text
 from triage.redact import Redactor
 from triage.render.safe import printable
@@ -35,10 +35,7 @@ def redact(
         redactor.learn(text)
     for text in texts:
         say(redactor.redact(text).removesuffix("\n"))
-    totals: dict[str, int] = {}
+    totals: Counter[str] = Counter()
     for kind, count in sorted(redactor.swapped.items()):
-        label = _KINDS.get(kind, "addresses")
-        totals[label] = totals.get(label, 0) + count
-    print(
-        "Swapped", ", ".join(f"{label}: {n:,}" for label, n in totals.items()) or "nothing", file=sys.stderr
-    )
+        totals[_KINDS.get(kind, "addresses")] += count
+    warn("Swapped " + (", ".join(f"{label}: {n:,}" for label, n in totals.items()) or "nothing"))

@@ -174,11 +174,8 @@ def remove(
     with open_site(db) as store:
         forgotten = remove_entries(store, ids, ticket)
     for entry_id in ids:
-        say(
-            printable(
-                f"Removed the site's changes to {entry_id}" if entry_id in restored else f"Removed {entry_id}"
-            )
-        )
+        changes = "the site's changes to " if entry_id in restored else ""
+        say(printable(f"Removed {changes}{entry_id}"))
     if ticket is not None:
         say(printable(f"Sightings forgotten for {ticket}: {forgotten}"))
 
@@ -190,15 +187,9 @@ def _with_text(entry: Entry, **given: str | None) -> Entry:
 
 
 def _with_lists(entry: Entry, fixed_in: Sequence[str], tags: Sequence[str], urls: Sequence[str]) -> Entry:
-    entry = replace(
-        entry,
-        fixes=(*entry.fixes, *(fix for fix in map(_fix, fixed_in) if fix not in entry.fixes)),
-        tags=(*entry.tags, *(tag for tag in tags if tag not in entry.tags)),
-        references=(
-            *entry.references,
-            *(link for link in map(Reference, urls) if link not in entry.references),
-        ),
-    )
+    for name, given in (("fixes", map(_fix, fixed_in)), ("tags", tags), ("references", map(Reference, urls))):
+        old = getattr(entry, name)
+        entry = replace(entry, **{name: old + tuple(item for item in given if item not in old)})
     check_entry(entry)
     return entry
 

@@ -1,18 +1,29 @@
-"""Builds the `--json` output of search, list and show."""
+"""Builds the JSON of search, list and show. Fields may be added; none is renamed or removed."""
 
 from itertools import islice
 from typing import Any
 
 from kb.base import KnowledgeBase
+from kb.entry import Entry, entry_data
 from kb.ids import find_entry
 from kb.related import related_entries
-from kb.search import Filters, search, select_entries
+from kb.search import Filters, Hit, search, select_entries
 from triage.model import SCHEMA
-from triage.render.data import entry_summary, hit_data, shown_entry_data
 
 
-def corpus_date(base: KnowledgeBase) -> str | None:
-    return base.corpus_date or None
+def entry_summary(entry: Entry, local: bool) -> dict[str, Any]:
+    return {
+        "id": entry.id,
+        "title": entry.title,
+        "type": entry.type,
+        "severity": entry.severity,
+        "local": local,
+        "imported_from": entry.origin.source if entry.origin else None,
+    }
+
+
+def hit_data(hit: Hit) -> dict[str, Any]:
+    return entry_summary(hit.entry, hit.local) | {"score": round(hit.score, 3), "snippet": hit.snippet}
 
 
 def search_data(base: KnowledgeBase, query: str, filters: Filters, limit: int) -> dict[str, Any]:
@@ -32,4 +43,6 @@ def list_data(base: KnowledgeBase, filters: Filters, offset: int, limit: int) ->
 
 def show_data(base: KnowledgeBase, entry_id: str) -> dict[str, Any]:
     entry = find_entry(base, entry_id)
-    return shown_entry_data(entry, base.is_local(entry.id), related_entries(base, entry))
+    relations = related_entries(base, entry)
+    related = [entry_summary(item.entry, item.local) | {"reason": item.reason} for item in relations]
+    return {"schema": SCHEMA} | entry_data(entry) | {"local": base.is_local(entry.id), "related": related}

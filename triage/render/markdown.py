@@ -4,19 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from triage.model import Report
 from triage.read.regex import regex
-from triage.render.outline import CODE, LINK, Row, Section, nothing_found, outline
+from triage.render.outline import CODE, LINK, Row, Section, nothing_found
 from triage.render.safe import printable
+from triage.render.text import report_sections
 
 
 def report_markdown(report: Report, explain: bool = False) -> str:
-    if not report.findings:
-        return nothing_found(report)
-    sections = outline(report, everything=explain)
-    if explain:
-        from triage.render.reasons import with_reasons
-
-        sections = with_reasons(sections, report)
-    return sections_markdown(sections)
+    return sections_markdown(report_sections(report, explain)) or nothing_found(report)
 
 
 def sections_markdown(sections: Sequence[Section]) -> str:
@@ -25,7 +19,7 @@ def sections_markdown(sections: Sequence[Section]) -> str:
 
 def _section(section: Section) -> Iterator[str]:
     verdict = f"{section.verdict.upper()}: " if section.verdict else ""
-    entry_id = f" ({_code(section.entry_id)})" if section.entry_id else ""
+    entry_id = f" ({code_span(section.entry_id)})" if section.entry_id else ""
     yield f"{'### ' if section.rows else ''}{verdict}{_prose(section.heading)}{entry_id}"
     if section.rows:
         yield ""
@@ -37,11 +31,11 @@ def _row(row: Row) -> str:
     if row.style == LINK and regex(r"https?://[!#-;=?-_a-~]+").fullmatch(row.text):
         return f"<{row.text}>"
     if row.style in (CODE, LINK) or row.label == "Stack":
-        return _code(row.text) + (f": {_prose(row.note)}" if row.note else "")
+        return code_span(row.text) + (f": {_prose(row.note)}" if row.note else "")
     return _prose(row.text)
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     text = " ".join(printable(text).splitlines())
     fence = "`" * (max(map(len, regex(r"`+").findall(text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -16,14 +16,17 @@ _COLOURS = {"known": "1;32", "likely": "1;33", "related": "1;36", "unknown": "1;
 
 
 def report_text(report: Report, explain: bool = False, colour: bool = False) -> str:
-    if not report.findings:
-        return nothing_found(report)
-    sections = outline(report, everything=explain)
-    if explain:
-        from triage.render.reasons import with_reasons
+    return findings_text(report_sections(report, explain), colour) or nothing_found(report)
 
-        sections = with_reasons(sections, report)
-    return findings_text(sections, colour)
+
+def report_sections(report: Report, explain: bool) -> list[Section]:
+    """Outlines a report, with the working if `explain`. There are no sections without a finding."""
+    sections = outline(report, everything=explain) if report.findings else []
+    if not explain:
+        return sections
+    from triage.render.reasons import with_reasons
+
+    return with_reasons(sections, report)
 
 
 def findings_text(sections: Sequence[Section], colour: bool = False) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from operator import attrgetter
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -12,7 +13,6 @@ from starlette.exceptions import HTTPException
 
 from kb.errors import DatabaseError, TriageError
 from triage import __version__
-from triage.render.lookups import corpus_date
 from triage.web import api, pages, schemas
 from triage.web.guard import Guard, error_response, refusal
 from triage.web.jobs.running import DefectError
@@ -52,11 +52,11 @@ def create_app(settings: Settings) -> FastAPI:
 async def health(request: Request) -> Response:
     """200 if a worker can open the knowledge base, and otherwise 503. Needs no token."""
     try:
-        date = await api.workers_of(request).check_health(corpus_date)
+        date = await api.workers_of(request).check_health(attrgetter("corpus_date"))
     except DatabaseError as error:
         _log.error("%s", error)
         return error_response(503, "the database cannot be read; the server's log says why")
-    return api.json_response({"status": "ok", "version": __version__, "corpus_date": date})
+    return api.json_response({"status": "ok", "version": __version__, "corpus_date": date or None})
 
 
 async def _explain(_: Request, error: Exception) -> Response:
