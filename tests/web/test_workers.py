@@ -10,7 +10,7 @@ import pytest
 
 from tests.web import jobs
 from tests.web.samples import HANG, oops
-from triage.web.errors import WorkerError
+from triage.web.errors import RefusedError
 from triage.web.jobs.logs import Upload, triage_log
 from triage.web.jobs.running import DefectError, run_job
 from triage.web.settings import SMALL_BYTES, Settings, Source
@@ -40,9 +40,9 @@ def test_a_large_log_holds_up_nothing_else_and_a_dead_worker_is_replaced(tmp_pat
                 assert (await workers.read_log(TRIAGE, HANG.encode())).startswith(b"KNOWN")
                 assert await workers.look_up(attrgetter("corpus_date"))
                 released.touch()
-        with pytest.raises(WorkerError, match="died"):
+        with pytest.raises(RefusedError, match="died"):
             await workers.look_up(jobs.die)
-        with pytest.raises(WorkerError, match="stopping"):
+        with pytest.raises(RefusedError, match="stopping"):
             await workers.look_up(jobs.interrupt)
         assert await workers.look_up(attrgetter("corpus_date"))
 
@@ -56,7 +56,7 @@ def test_a_job_that_never_ends_is_stopped(tmp_path):
             partial(jobs.wait_for, started=tmp_path / "a", released=tmp_path / "never"), b"x"
         )
 
-    with pytest.raises(WorkerError, match="was stopped"):
+    with pytest.raises(RefusedError, match="was stopped"):
         anyio.run(main)
 
 

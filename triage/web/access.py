@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from urllib.parse import urlsplit
 
-from triage.web.errors import ForbiddenError, NoTokenError
+from triage.web.errors import RefusedError
 from triage.web.settings import Settings
 
 _LOCAL_HOST = re.compile(r"(?i)(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d{1,5})?")
@@ -38,22 +38,22 @@ def granted(settings: Settings, headers: Mapping[str, str]) -> Access:
 
 def check_access(settings: Settings, method: str, path: str, headers: Mapping[str, str]) -> None:
     if not (settings.token or settings.read_token or is_local(settings, headers)):
-        raise ForbiddenError(
-            "without TRIAGE_TOKEN or TRIAGE_READ_TOKEN, this server answers only as localhost"
+        raise RefusedError(
+            "without TRIAGE_TOKEN or TRIAGE_READ_TOKEN, this server answers only as localhost", 403
         )
     needed = _needed(method, path)
     if needed and _is_cross_site(method, headers):
-        raise ForbiddenError("another site's page may not use this server")
+        raise RefusedError("another site's page may not use this server", 403)
     access = granted(settings, headers)
     if access >= needed:
         return
     if needed is Access.WRITE and not settings.token:
-        raise ForbiddenError("this server is read-only; start it with TRIAGE_TOKEN set to allow writes")
+        raise RefusedError("this server is read-only; start it with TRIAGE_TOKEN set to allow writes", 403)
     if access is Access.READ and settings.read_token:
-        raise ForbiddenError("this token may only read")
+        raise RefusedError("this token may only read", 403)
     if "authorization" in headers:
-        raise NoTokenError("the token is wrong")
-    raise NoTokenError("this needs a token, sent as `Authorization: Bearer TOKEN`")
+        raise RefusedError("the token is wrong", 401)
+    raise RefusedError("this needs a token, sent as `Authorization: Bearer TOKEN`", 401)
 
 
 def _needed(method: str, path: str) -> Access:

@@ -1,6 +1,5 @@
 """The public API, under /api/v1. `Guard` has checked the token and the size by now."""
 
-import json
 from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
@@ -12,6 +11,7 @@ from kb.search import Filters
 from triage.parse.have import read_have
 from triage.render import lookups
 from triage.web import schemas
+from triage.web.guard import json_response
 from triage.web.jobs import logs, writes
 from triage.web.workers import Workers
 
@@ -40,10 +40,6 @@ _Line = Annotated[
 def workers_of(request: Request) -> Workers:
     workers: Workers = request.state.workers
     return workers
-
-
-def json_response(data: Any, status: int = 200) -> Response:
-    return Response(json.dumps(data), status, media_type=_MEDIA["json"])
 
 
 async def _filters(

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from kb.errors import DatabaseError, TriageError
 from triage import __version__
 from triage.web import api, pages, schemas
-from triage.web.guard import Guard, error_response, refusal
+from triage.web.guard import Guard, json_response, refusal
 from triage.web.jobs.running import DefectError
 from triage.web.settings import Settings
 from triage.web.workers import Workers
@@ -55,21 +55,21 @@ async def health(request: Request) -> Response:
         date = await api.workers_of(request).check_health(attrgetter("corpus_date"))
     except DatabaseError as error:
         _log.error("%s", error)
-        return error_response(503, "the database cannot be read; the server's log says why")
-    return api.json_response({"status": "ok", "version": __version__, "corpus_date": date or None})
+        return json_response({"error": "the database cannot be read; the server's log says why"}, 503)
+    return json_response({"status": "ok", "version": __version__, "corpus_date": date or None})
 
 
 async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, TriageError):
         return refusal(error)
     if isinstance(error, HTTPException):
-        response = error_response(error.status_code, error.detail)
+        response = json_response({"error": error.detail}, error.status_code)
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, RequestValidationError):  # FastAPI's own answer would echo the whole log
-        return error_response(400, "; ".join(map(_fault, error.errors()[:_FAULTS_SHOWN])))
+        return json_response({"error": "; ".join(map(_fault, error.errors()[:_FAULTS_SHOWN]))}, 400)
     _log.error("a job failed:\n%s", error)
-    return error_response(500, "this is a defect in kernel-triage; the server's log says where")
+    return json_response({"error": "this is a defect in kernel-triage; the server's log says where"}, 500)
 
 
 def _fault(fault: dict[str, Any]) -> str:

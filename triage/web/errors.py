@@ -4,37 +4,24 @@ from kb.errors import DatabaseError, NotFoundError, TriageError
 from triage.errors import FloodError
 
 
-class NoTokenError(TriageError):
-    """The token is missing or wrong."""
+class RefusedError(TriageError):
+    """A request that gets no answer, with the status that says why."""
 
-
-class ForbiddenError(TriageError):
-    """No retry with this token, or from this place, will help."""
-
-
-class SlowBodyError(TriageError):
-    """The body did not arrive in time."""
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class TooLargeError(TriageError):
     """The body, or the text that it expands to, is past the limit."""
 
 
-class UnsupportedError(TriageError):
-    """The body is wrapped in a way that the server does not unwrap."""
-
-
-class WorkerError(TriageError):
-    """A worker ran out of time, or died."""
-
-
-_STATUSES = {
-    NoTokenError: 401, ForbiddenError: 403, NotFoundError: 404, SlowBodyError: 408, TooLargeError: 413,
-    UnsupportedError: 415, FloodError: 429, WorkerError: 503, DatabaseError: 503,
-}  # fmt: skip
+_STATUSES = {NotFoundError: 404, TooLargeError: 413, FloodError: 429, DatabaseError: 503}
 
 
 def status_of(error: TriageError) -> int:
+    if isinstance(error, RefusedError):
+        return error.status
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import anyio
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -13,7 +13,7 @@ from kb.errors import TriageError
 from triage.errors import FloodError
 from triage.serving.floods import Rates, Slots
 from triage.web.access import check_access, is_local
-from triage.web.errors import NoTokenError, SlowBodyError, UnsupportedError, status_of, too_large
+from triage.web.errors import RefusedError, status_of, too_large
 from triage.web.settings import (
     MOST_LARGE,
     MOST_OPEN,
@@ -39,15 +39,15 @@ _HEADERS = (
 )
 
 
-def error_response(status: int, message: str) -> Response:
-    return Response(json.dumps({"error": message}), status, media_type="application/json")
+def json_response(data: object, status: int = 200) -> Response:
+    return Response(json.dumps(data), status, media_type="application/json")
 
 
 def refusal(error: TriageError) -> Response:
-    response = error_response(status_of(error), str(error))
+    response = json_response({"error": str(error)}, status_of(error))
     if isinstance(error, FloodError):
         response.headers["retry-after"] = str(error.retry_seconds)
-    if isinstance(error, NoTokenError):
+    if response.status_code == 401:
         response.headers["www-authenticate"] = "Bearer"
     return response
 
@@ -70,14 +70,14 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        headers = Headers(scope=scope)
-        client = scope["client"][0] if scope.get("client") else ""
+        request = Request(scope, receive)
+        headers, client = request.headers, request.client.host if request.client else ""
         try:
             with ExitStack() as held:
                 self._count(client, headers)
                 check_access(self._settings, scope["method"], scope["path"], headers)
                 held.enter_context(self._open.hold(client))
-                body = await self._read_body(headers, receive, held) if scope["method"] == "POST" else b""
+                body = await self._read_body(request, held) if scope["method"] == "POST" else b""
                 await self._app(scope, _replay(body, receive), send_hardened)
         except ClientDisconnect:
             pass
@@ -91,28 +91,24 @@ class Guard:
         if rate:
             self._rates.spend(client, rate)
 
-    async def _read_body(self, headers: Headers, receive: Receive, held: ExitStack) -> bytes:
-        limit = self._settings.max_bytes
+    async def _read_body(self, request: Request, held: ExitStack) -> bytes:
+        headers, limit = request.headers, self._settings.max_bytes
         if int(headers.get("content-length", 0)) > limit:
             raise too_large("the body", limit)
         if (encoding := headers.get("content-encoding", "identity").lower()) not in _ENCODINGS:
-            raise UnsupportedError(f"Content-Encoding {encoding} is not read; use gzip, zstd or none")
+            raise RefusedError(f"Content-Encoding {encoding} is not read; use gzip, zstd or none", 415)
         if headers.get("content-type", "").lower().startswith("multipart/"):
-            raise UnsupportedError("send the log itself as the body, as `curl --data-binary @FILE` does")
-        parts: list[bytes] = []
-        size = 0
+            raise RefusedError("send the log itself as the body, as `curl --data-binary @FILE` does", 415)
+        body = bytearray()
         with anyio.move_on_after(self._settings.body_seconds):
-            while (message := await receive())["type"] == "http.request":
-                parts.append(message.get("body", b""))
-                before, size = size, size + len(parts[-1])
-                if size > limit:
+            async for part in request.stream():
+                if len(body) + len(part) > limit:
                     raise too_large("the body", limit)
-                if before <= SMALL_BYTES < size:
+                if len(body) <= SMALL_BYTES < len(body) + len(part):
                     held.enter_context(self._large.hold())
-                if not message.get("more_body"):
-                    return b"".join(parts)
-            raise ClientDisconnect
-        raise SlowBodyError(f"the body did not arrive within {self._settings.body_seconds:g} s")
+                body += part
+            return bytes(body)
+        raise RefusedError(f"the body did not arrive within {self._settings.body_seconds:g} s", 408)
 
 
 def _replay(body: bytes, receive: Receive) -> Receive:

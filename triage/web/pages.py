@@ -8,7 +8,8 @@ from fastapi.responses import FileResponse
 
 from triage.parse.have import read_have
 from triage.web.access import Access, granted
-from triage.web.api import Have, json_response, workers_of
+from triage.web.api import Have, workers_of
+from triage.web.guard import json_response
 from triage.web.jobs.views import answer_view, entry_view
 from triage.web.settings import Settings
 

@@ -10,7 +10,7 @@ import anyio
 from anyio import to_process
 
 from triage.serving.floods import Slots
-from triage.web.errors import TooLargeError, WorkerError
+from triage.web.errors import RefusedError, TooLargeError
 from triage.web.jobs.logs import Upload
 from triage.web.jobs.running import run_job
 from triage.web.settings import MOST_LARGE, SMALL_BYTES, Settings
@@ -65,8 +65,10 @@ class Workers:
                         limiter=anyio.CapacityLimiter(1),
                     )
             except TimeoutError as error:
-                raise WorkerError(f"this took more than {seconds:g} s, and was stopped") from error
+                raise RefusedError(f"this took more than {seconds:g} s, and was stopped", 503) from error
             except anyio.BrokenWorkerProcess as error:
-                raise WorkerError("the worker process died, perhaps for want of memory; try again") from error
+                raise RefusedError(
+                    "the worker process died, perhaps for want of memory; try again", 503
+                ) from error
             except KeyboardInterrupt as error:  # the worker's: Ctrl-C reaches the whole process group
-                raise WorkerError("the server is stopping") from error
+                raise RefusedError("the server is stopping", 503) from error

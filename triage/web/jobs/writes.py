@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kb.base import KnowledgeBase
 from kb.codec import check_entry, entry_from_mapping
@@ -11,12 +11,10 @@ from kb.entry import SURE_VERDICTS, Seen, entry_data
 from kb.errors import TriageError
 from kb.ids import find_entry
 from triage.model import SCHEMA
+from triage.site.database import open_site
+from triage.site.lessons import Lesson, choose, lessons_in
+from triage.site.teaching import add_entry, suggested_id, teach
 from triage.web.jobs.logs import Upload
-
-if TYPE_CHECKING:
-    from triage.site.lessons import Lesson
-
-# `triage.site` is imported within each job: it is slow to import, and most servers never write.
 
 _LINES_NAMED = 20
 
@@ -24,9 +22,6 @@ _LINES_NAMED = 20
 def teach_entry(
     base: KnowledgeBase, upload: Upload, db: Path, entry_id: str, line: int | None, same: bool
 ) -> dict[str, Any]:
-    from triage.site.database import open_site
-    from triage.site.teaching import teach
-
     entry = find_entry(base, entry_id)
     lesson = _lesson(base, upload, line, entry.id)
     with open_site(db) as store:
@@ -37,9 +32,6 @@ def teach_entry(
 def save_entry(
     base: KnowledgeBase, upload: Upload, db: Path, fields: Mapping[str, Any], line: int | None, dry_run: bool
 ) -> dict[str, Any]:
-    from triage.site.database import open_site
-    from triage.site.teaching import add_entry, suggested_id
-
     lesson = _lesson(base, upload, line)
     title = " ".join(fields.get("title", "").split()) or lesson.title
     entry = entry_from_mapping({**fields, "id": fields.get("id") or suggested_id(title), "title": title})
@@ -52,9 +44,7 @@ def save_entry(
     return {"schema": SCHEMA} | entry_data(entry) | {"local": True, "resembles": duplicates}
 
 
-def _lesson(base: KnowledgeBase, upload: Upload, line: int | None, entry_id: str = "") -> "Lesson":
-    from triage.site.lessons import choose, lessons_in
-
+def _lesson(base: KnowledgeBase, upload: Upload, line: int | None, entry_id: str = "") -> Lesson:
     upload.read()  # refuses what unpacks past the limit
     lessons = lessons_in(upload.body, base)
     lines = ", ".join(map(str, sorted({lesson.line for lesson in lessons})[:_LINES_NAMED]))
