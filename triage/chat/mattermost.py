@@ -7,7 +7,6 @@ import json
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,15 +16,14 @@ import aiohttp
 from aiohttp import web
 
 from kb.errors import TriageError
-from triage.chat.bot import Bot
 from triage.chat.intent import without_trigger
 from triage.chat.layout import Markup, render
 from triage.chat.logs import LOG
 from triage.chat.message import Attachment, Message, Reply, Settings, remark
 from triage.chat.recent import Recent
-from triage.chat.running import Background, Outage, persistently
+from triage.chat.running import Outage, ServingBot, persistently
 from triage.chat.service import NETWORK_ERRORS, TIMEOUT, Service
-from triage.chat.webhooks import Address, Endpoint, serve
+from triage.chat.webhooks import serve
 from triage.render.markdown import code_span
 from triage.render.outline import Section
 
@@ -41,19 +39,16 @@ def markdown(sections: Sequence[Section]) -> str:
 
 
 async def run_mattermost(
-    settings: Settings, url: str, tokens: Sequence[str], bot_token: str, address: Address
+    settings: Settings, url: str, tokens: Sequence[str], bot_token: str, host: str, port: int
 ) -> None:
     """Runs the bot until cancelled. `tokens` are those that Mattermost sends; `bot_token` may be empty."""
     service = Service(url, bot_token)
     account = _Account(service, bot_token) if bot_token else None
     if account:
         await account.sign_in()
-    with closing(Bot(settings)) as bot:
+    async with ServingBot(settings) as bot:
         front = _Front(bot, service, tokens, account)
-        try:
-            await serve(Endpoint("/mattermost", front.is_genuine, front.handle), address)
-        finally:
-            await front.background.finish()
+        await serve(host, port, "/mattermost", front.is_genuine, front.handle)
 
 
 class _Account:
@@ -109,13 +104,14 @@ class _Account:
 
 
 class _Front:
-    def __init__(self, bot: Bot, service: Service, tokens: Sequence[str], account: _Account | None) -> None:
+    def __init__(
+        self, bot: ServingBot, service: Service, tokens: Sequence[str], account: _Account | None
+    ) -> None:
         self._bot = bot
         self._service = service
         self._digests = [_digest(token) for token in tokens]
         self._account = account
         self._sent = Recent(1000)
-        self.background = Background()
 
     def is_genuine(self, request: web.Request, body: bytes) -> bool:
         given = _digest(_fields(request, body).get("token", ""))
@@ -131,7 +127,7 @@ class _Front:
         message = replace(_message(fields, "trigger_id"), addressed=True, command=True)
         if self._account and (root := fields.get("root_id")):
             message = replace(message, thread=root, parent=partial(self._account.message, root))
-        answer = self.background.start(self._bot.hear(message))
+        answer = self._bot.start(self._bot.hear(message))
         if (await asyncio.wait([answer], timeout=COMMAND_SECONDS))[0]:
             return _private(answer.result())
 
@@ -139,7 +135,7 @@ class _Front:
             body = _private(await answer)
             await persistently(lambda: self._service.post_privately(fields.get("response_url", ""), body))
 
-        self.background.start(answer_later())
+        self._bot.start(answer_later())
         return {"response_type": "ephemeral", "text": "Still reading that; the answer will follow."}
 
     async def _webhook(self, fields: Mapping[str, str]) -> dict[str, object]:
@@ -151,9 +147,9 @@ class _Front:
             text, addressed = text.lstrip().removeprefix(trigger), True
         message = replace(message, text=text, addressed=addressed, watched=True)
         if self._account:
-            self.background.start(self._answer_as(self._account, message, fields.get("file_ids", "")))
+            self._bot.start(self._answer_as(self._account, message, fields.get("file_ids", "")))
             return {}
-        answer = self.background.start(self._bot.hear(message))
+        answer = self._bot.start(self._bot.hear(message))
         if (await asyncio.wait([answer], timeout=_WEBHOOK_SECONDS))[0]:
             reply = answer.result()
         else:

@@ -2,14 +2,15 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import aiohttp
 
+from triage.chat.bot import Bot
 from triage.chat.logs import LOG, describe, discreet_logging
+from triage.chat.message import Settings
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 15
@@ -30,21 +31,18 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
         asyncio.run(stoppable())
 
 
-def pauses() -> Iterator[float]:
-    pause = _FIRST_PAUSE
-    while True:
-        yield pause
-        pause = min(1.5 * pause, _LONGEST_PAUSE)
+def _pause(failures: int) -> float:
+    return min(_FIRST_PAUSE * 1.5 ** min(failures, _MOST_ATTEMPTS), _LONGEST_PAUSE)
 
 
 async def persistently(
     send: Callable[[], Awaitable[T]], errors: tuple[type[Exception], ...] = (aiohttp.ClientConnectorError,)
 ) -> T:
     """Retries `send`, by default only if no connection was made, so that nothing is posted twice."""
-    for pause in islice(pauses(), _MOST_ATTEMPTS - 1):
+    for failures in range(_MOST_ATTEMPTS - 1):
         with suppress(*errors):
             return await send()
-        await asyncio.sleep(pause)
+        await asyncio.sleep(_pause(failures))
     return await send()
 
 
@@ -53,24 +51,25 @@ class Outage:
 
     def __init__(self, service: str) -> None:
         self._service = service
-        self._pauses: Iterator[float] | None = None
+        self._failures = 0
 
     async def wait(self, reason: str) -> None:
-        if not self._pauses:
+        if not self._failures:
             LOG.warning("no connection to %s (%s); trying again", self._service, reason)
-            self._pauses = pauses()
-        await asyncio.sleep(next(self._pauses))
+        self._failures += 1
+        await asyncio.sleep(_pause(self._failures - 1))
 
     def end(self) -> None:
-        if self._pauses:
+        if self._failures:
             LOG.info("%s is back", self._service)
-        self._pauses = None
+        self._failures = 0
 
 
-class Background:
-    """Work that outlives the request that caused it."""
+class ServingBot(Bot):
+    """A bot with background work, which outlives the request that caused it."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -85,9 +84,13 @@ class Background:
             status = f", status {error.status}" if isinstance(error, aiohttp.ClientResponseError) else ""
             LOG.error("an answer was not delivered: %s%s", describe(error), status)
 
-    async def finish(self) -> None:
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
         """Gives pending answers a grace period, then cancels them."""
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_GRACE_SECONDS)
         for task in self._tasks:
             task.cancel()
+        self.close()

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
 from aiohttp import web
 
@@ -15,39 +14,29 @@ MAX_BODY_BYTES = 1 << 20
 GENUINE_PER_MINUTE = 1200
 REFUSED_PER_MINUTE = 30
 _READ_SECONDS = 10
+_Verifier = Callable[[web.Request, bytes], bool]
+_Handler = Callable[[web.Request, bytes], Awaitable[web.Response]]
 
 
-class Address(NamedTuple):
-    host: str
-    port: int
-
-
-class Endpoint(NamedTuple):
-    path: str
-    is_genuine: Callable[[web.Request, bytes], bool]
-    handle: Callable[[web.Request, bytes], Awaitable[web.Response]]
-
-
-async def serve(endpoint: Endpoint, address: Address) -> None:
-    """Serves the endpoint until cancelled."""
-    runner = web.AppRunner(
-        _application(endpoint), access_log=None, shutdown_timeout=10, auto_decompress=False
-    )
+async def serve(host: str, port: int, path: str, verify: _Verifier, handle: _Handler) -> None:
+    """Serves `path` until cancelled. Only requests that `verify` finds genuine are handled."""
+    application = _application(path, verify, handle)
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=10, auto_decompress=False)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, address.host, address.port).start()
+            await web.TCPSite(runner, host, port).start()
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", None) or error
-            raise TriageError(f"cannot listen on {address.host} port {address.port}: {reason}") from error
-        host = f"[{address.host}]" if ":" in address.host else address.host
-        LOG.info("listening on http://%s:%d%s", host, runner.addresses[0][1], endpoint.path)
+            raise TriageError(f"cannot listen on {host} port {port}: {reason}") from error
+        host = f"[{host}]" if ":" in host else host
+        LOG.info("listening on http://%s:%d%s", host, runner.addresses[0][1], path)
         await asyncio.Event().wait()
     finally:
         await runner.cleanup()
 
 
-def _application(endpoint: Endpoint) -> web.Application:
+def _application(path: str, verify: _Verifier, handle: _Handler) -> web.Application:
     # Behind a proxy all requests share one address, so forged ones must not use up the real ones' share.
     genuine, refused = Rates(), Rates()
 
@@ -61,7 +50,7 @@ def _application(endpoint: Endpoint) -> web.Application:
             return _too_large()
         except TimeoutError:
             return web.Response(status=408, text="the body took too long to arrive\n")
-        is_genuine = endpoint.is_genuine(request, body)
+        is_genuine = verify(request, body)
         rates, per_minute = (genuine, GENUINE_PER_MINUTE) if is_genuine else (refused, REFUSED_PER_MINUTE)
         try:
             rates.spend(request.remote or "", per_minute)
@@ -72,13 +61,13 @@ def _application(endpoint: Endpoint) -> web.Application:
         if not is_genuine:
             LOG.warning("refused a request from %s: wrong token or signature", request.remote)
             return web.Response(status=401, text="wrong token or signature\n")
-        return await endpoint.handle(request, body)
+        return await handle(request, body)
 
     async def health(request: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
 
     application = web.Application(client_max_size=MAX_BODY_BYTES + 1)
-    application.add_routes([web.post(endpoint.path, receive), web.get("/healthz", health)])
+    application.add_routes([web.post(path, receive), web.get("/healthz", health)])
     return application
 
 

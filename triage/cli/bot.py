@@ -95,16 +95,12 @@ def slack(
     """
     require_extra("slack", "slack_bolt", "aiohttp")
     from triage.chat.running import run_until_stopped
-    from triage.chat.slack.connection import Secrets, run_slack
-    from triage.chat.webhooks import Address
+    from triage.chat.slack.connection import run_slack
 
     token = _secret("SLACK_BOT_TOKEN")
-    if http:
-        secrets = Secrets(token, signing_secret=_secret("SLACK_SIGNING_SECRET"))
-    else:
-        secrets = Secrets(token, app_token=_secret("SLACK_APP_TOKEN"))
+    secret = _secret("SLACK_SIGNING_SECRET" if http else "SLACK_APP_TOKEN")
     settings = _settings(db, no_corpus, watch, site_channel, settle, rate)
-    run_until_stopped(run_slack(settings, api_url, secrets, Address(host, port) if http else None))
+    run_until_stopped(run_slack(settings, api_url, token, secret, (host, port) if http else None))
 
 
 @app.command()
@@ -128,14 +124,13 @@ def mattermost(
     require_extra("mattermost", "aiohttp")
     from triage.chat.mattermost import run_mattermost
     from triage.chat.running import run_until_stopped
-    from triage.chat.webhooks import Address
 
     tokens = _secret("MATTERMOST_TOKENS").replace(",", " ").split()
     if not tokens:
         raise TriageError("MATTERMOST_TOKENS holds no token")
     bot_token = _secret("MATTERMOST_BOT_TOKEN", needed=False)
     settings = _settings(db, no_corpus, None, site_channel, settle, rate)
-    run_until_stopped(run_mattermost(settings, url, tokens, bot_token, Address(host, port)))
+    run_until_stopped(run_mattermost(settings, url, tokens, bot_token, host, port))
 
 
 @app.command()
@@ -189,9 +184,7 @@ def _ids(options: list[str] | None) -> frozenset[str]:
 
 def _secret(variable: str, needed: bool = True) -> str:
     """From the environment, since a command line is there for every user to read."""
-    value = os.environ.pop(
-        variable, ""
-    ).strip()  # Bolt warns if it finds there a token that it was also given
+    value = os.environ.pop(variable, "").strip()  # Bolt warns of a token that is left there
     if needed and not value:
         raise TriageError(f"set {variable} in the environment")
     if not (value.isascii() and value.isprintable()):

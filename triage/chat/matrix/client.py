@@ -3,7 +3,6 @@
 import hashlib
 import uuid
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,12 +10,11 @@ from typing import Any
 import nio
 
 from kb.errors import TriageError
-from triage.chat.bot import Bot
 from triage.chat.logs import LOG, describe
 from triage.chat.matrix.events import message_of, notice, parent_id
 from triage.chat.message import Message, Settings
 from triage.chat.recent import Recent
-from triage.chat.running import Background, Outage, persistently
+from triage.chat.running import Outage, ServingBot, persistently
 from triage.chat.service import NETWORK_ERRORS, Service
 
 _POLL_MILLISECONDS = 30_000
@@ -35,18 +33,21 @@ async def run_matrix(settings: Settings, homeserver: str, token: str, inviters: 
     config = nio.AsyncClientConfig(max_timeouts=0, max_limit_exceeded=20, encryption_enabled=False)
     client = nio.AsyncClient(service.url, config=config)
     client.access_token = token
-    with closing(Bot(settings)) as bot:
-        front = _Front(bot, client, service, settings.watched, inviters)
-        try:
-            await front.run()
-        finally:
-            await front.background.finish()
-            await client.close()
+    try:
+        async with ServingBot(settings) as bot:
+            await _Front(bot, client, service, settings.watched, inviters).run()
+    finally:
+        await client.close()
 
 
 class _Front:
     def __init__(
-        self, bot: Bot, client: Any, service: Service, watched: Collection[str], inviters: Collection[str]
+        self,
+        bot: ServingBot,
+        client: Any,
+        service: Service,
+        watched: Collection[str],
+        inviters: Collection[str],
     ) -> None:
         self._bot = bot
         self._client = client
@@ -55,7 +56,6 @@ class _Front:
         self._inviters = inviters
         self._outage = Outage("the homeserver")
         self._told_of_encryption = Recent()
-        self.background = Background()
 
     async def run(self) -> None:
         client = self._client
@@ -76,13 +76,9 @@ class _Front:
         while True:
             try:
                 response = await request()
-            except NETWORK_ERRORS as error:
-                await self._outage.wait(type(error).__name__)
-                continue
-            except (
-                Exception
-            ) as error:  # anyone can send an event, and one that nio trips on must not stop the bot
-                await self._outage.wait(describe(error))
+            except Exception as error:  # anyone can send an event that nio trips on
+                is_network = isinstance(error, NETWORK_ERRORS)
+                await self._outage.wait(type(error).__name__ if is_network else describe(error))
                 continue
             if not isinstance(response, nio.ErrorResponse):
                 self._outage.end()
@@ -102,7 +98,7 @@ class _Front:
             # The invitation itself comes last. What precedes it is the inviting server's word.
             sender = next((event.sender for event in reversed(members) if event.state_key == user_id), "")
             if sender in allowed or sender.partition(":")[2] in allowed:
-                self.background.start(self._join(room_id))
+                self._bot.start(self._join(room_id))
             else:
                 LOG.info("ignored an invitation from %s, whom --invites-from does not name", sender)
 
@@ -126,9 +122,9 @@ class _Front:
                 continue
             if event.get("type") == "m.room.encrypted" and self._told_of_encryption.add(room_id):
                 content = {"msgtype": "m.notice", "body": _ENCRYPTED, "m.mentions": {}}
-                self.background.start(self._send(room_id, event["event_id"], content))
+                self._bot.start(self._send(room_id, event["event_id"], content))
             elif message := self._message(room_id, event):
-                self.background.start(self._answer(message))
+                self._bot.start(self._answer(message))
 
     def _message(self, room_id: str, event: Mapping[str, Any]) -> Message | None:
         user_id, room = self._client.user_id, self._client.rooms[room_id]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from kb.sources import fields
 from triage.chat.intent import without_trigger
 from triage.chat.layout import PLAIN, Markup, render
 from triage.chat.message import Attachment, Message, Reply
@@ -26,22 +27,21 @@ _HTML = Markup(
 
 def message_of(event: Mapping[str, Any], room: str, names: Sequence[str], service: Service) -> Message | None:
     """Converts an event, or returns None for a notice or edit. `names` are the bot's, user id first."""
-    content = _table(event, "content")
-    relation = _table(content, "m.relates_to")
-    kind, text = content.get("msgtype"), _string(content, "body")
-    if kind not in ("m.text", "m.file", "m.image") or relation.get("rel_type") == "m.replace":
+    content = event.get("content")  # whatever its sender chose, of any shape
+    relation = fields.field(content, "m.relates_to")
+    kind, text = fields.text(content, "msgtype"), fields.text(content, "body")
+    if kind not in ("m.text", "m.file", "m.image") or fields.text(relation, "rel_type") == "m.replace":
         return None
     files: tuple[Attachment, ...] = ()
     if kind != "m.text":
-        name = _string(content, "filename") or text
+        name = fields.text(content, "filename") or text
         text = "" if name == text else text  # a body that differs from the file's name is a caption
-        media_type = "image/" if kind == "m.image" else _string(_table(content, "info"), "mimetype")
-        files = (Attachment(name, partial(_download, service, _string(content, "url")), media_type),)
-    is_reply = "m.in_reply_to" in relation and not relation.get("is_falling_back")
+        media_type = "image/" if kind == "m.image" else fields.text(content, "info", "mimetype")
+        files = (Attachment(name, partial(_download, service, fields.text(content, "url")), media_type),)
+    is_reply = fields.field(relation, "m.in_reply_to") is not None and not relation.get("is_falling_back")
     text, named = _without_name(_QUOTED_FALLBACK.sub("", text) if is_reply else text, names)
-    mentioned = _table(content, "m.mentions").get("user_ids")
     # Clients mention whoever is replied to, and "thanks" is no question.
-    pinged = isinstance(mentioned, list) and names[0] in mentioned and not is_reply
+    pinged = names[0] in fields.items(content, "m.mentions", "user_ids") and not is_reply
     if pinged and not named:
         text = text.replace(names[-1], "", 1)
     return Message(
@@ -50,18 +50,17 @@ def message_of(event: Mapping[str, Any], room: str, names: Sequence[str], servic
         sender=event["sender"],
         text=text,
         addressed=named or pinged,
-        thread=_string(relation, "event_id") if relation.get("rel_type") == "m.thread" else "",
+        thread=fields.text(relation, "event_id") if fields.text(relation, "rel_type") == "m.thread" else "",
         files=files,
     )
 
 
 def parent_id(event: Mapping[str, Any]) -> str:
     """Returns the id of the event that this one replies to, or else of its thread's root."""
-    relation = _table(_table(event, "content"), "m.relates_to")
-    replied = (
-        "" if relation.get("is_falling_back") else _string(_table(relation, "m.in_reply_to"), "event_id")
-    )
-    return replied or _string(relation, "event_id")
+    relation = fields.field(event, "content", "m.relates_to")
+    replied = fields.text(relation, "m.in_reply_to", "event_id")
+    is_reply = replied and not relation.get("is_falling_back")
+    return replied if is_reply else fields.text(relation, "event_id")
 
 
 def notice(reply: Reply, answered: str) -> dict[str, Any]:
@@ -92,16 +91,3 @@ async def _download(service: Service, mxc: str) -> bytes:
     if not (found := _MXC.fullmatch(mxc)):
         raise InputError("it is encrypted, or not kept on Matrix")
     return await service.download(f"{service.url}/_matrix/client/v1/media/download/{found[1]}")
-
-
-# An event's content is whatever its sender chose.
-
-
-def _table(holder: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    value = holder.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def _string(holder: Mapping[str, Any], key: str) -> str:
-    value = holder.get(key)
-    return value if isinstance(value, str) else ""

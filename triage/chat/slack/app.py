@@ -9,10 +9,9 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from triage.chat.bot import Bot
 from triage.chat.logs import LOG
 from triage.chat.message import Attachment, Message
-from triage.chat.running import Background, persistently
+from triage.chat.running import ServingBot, persistently
 from triage.chat.service import NETWORK_ERRORS, Service
 from triage.chat.slack.text import message_body, typed_text
 from triage.errors import InputError
@@ -26,12 +25,11 @@ def error_code(error: SlackApiError) -> str:
 
 
 class SlackFront:
-    def __init__(self, bot: Bot, client: AsyncWebClient, service: Service, user_id: str) -> None:
+    def __init__(self, bot: ServingBot, client: AsyncWebClient, service: Service, user_id: str) -> None:
         self._bot = bot
         self._client = client
         self._service = service
         self._user_id = user_id
-        self.background = Background()
 
     def app(self, signing_secret: str = "") -> AsyncApp:
         """Builds the Bolt app. Listeners return at once, since Slack resends what is not acked in 3 s."""
@@ -39,11 +37,11 @@ class SlackFront:
 
         async def on_event(event: dict[str, Any]) -> None:
             if self._is_from_a_person(event):
-                self.background.start(self._answer_event(event))
+                self._bot.start(self._answer_event(event))
 
         async def on_command(ack: AsyncAck, command: dict[str, Any]) -> None:
             await ack()
-            self.background.start(self._answer_command(command))
+            self._bot.start(self._answer_command(command))
 
         app.event("app_mention")(on_event)
         app.event("message")(on_event)

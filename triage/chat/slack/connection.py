@@ -2,8 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import closing
-from typing import NamedTuple
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
@@ -16,13 +14,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from kb.errors import TriageError
-from triage.chat.bot import Bot
 from triage.chat.logs import LOG
 from triage.chat.message import Settings
-from triage.chat.running import Outage
+from triage.chat.running import Outage, ServingBot
 from triage.chat.service import NETWORK_ERRORS, Service
 from triage.chat.slack.app import SlackFront, error_code
-from triage.chat.webhooks import Address, Endpoint, serve
+from triage.chat.webhooks import serve
 
 _BAD_TOKEN = (
     "invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired",
@@ -32,27 +29,20 @@ _CONNECT_SECONDS = 8
 _CHECK_SECONDS = 0.5
 
 
-class Secrets(NamedTuple):
-    bot_token: str
-    app_token: str = ""  # for Socket Mode
-    signing_secret: str = ""  # for HTTP
-
-
-async def run_slack(settings: Settings, api_url: str, secrets: Secrets, address: Address | None) -> None:
-    """Runs the bot until cancelled: over HTTP at `address`, or without one in Socket Mode."""
+async def run_slack(
+    settings: Settings, api_url: str, token: str, secret: str, address: tuple[str, int] | None
+) -> None:
+    """Runs until cancelled. `secret` signs HTTP requests to `address`, or else is Socket Mode's app token."""
     retries = AsyncRateLimitErrorRetryHandler(max_retry_count=5)
-    client = AsyncWebClient(secrets.bot_token, base_url=api_url.rstrip("/") + "/", retry_handlers=[retries])
-    service = Service(api_url, secrets.bot_token, subdomains=True, proxy=client.proxy)
+    client = AsyncWebClient(token, base_url=api_url.rstrip("/") + "/", retry_handlers=[retries])
+    service = Service(api_url, token, subdomains=True, proxy=client.proxy)
     identity = await _call(client.auth_test, "SLACK_BOT_TOKEN", Outage("Slack"))
-    with closing(Bot(settings)) as bot:
+    async with ServingBot(settings) as bot:
         front = SlackFront(bot, client, service, identity["user_id"])
-        try:
-            if address:
-                await serve(_endpoint(front.app(secrets.signing_secret), secrets.signing_secret), address)
-            else:
-                await _stay_connected(front.app(), secrets.app_token)
-        finally:
-            await front.background.finish()
+        if address:
+            await _serve_events(front.app(secret), secret, address)
+        else:
+            await _stay_connected(front.app(), secret)
 
 
 async def _call(
@@ -95,7 +85,7 @@ async def _stay_connected(app: AsyncApp, app_token: str) -> None:
         await outage.wait("the socket closed")
 
 
-def _endpoint(app: AsyncApp, signing_secret: str) -> Endpoint:
+async def _serve_events(app: AsyncApp, signing_secret: str, address: tuple[str, int]) -> None:
     verifier = SignatureVerifier(signing_secret)
 
     def is_genuine(request: web.Request, body: bytes) -> bool:
@@ -112,4 +102,4 @@ def _endpoint(app: AsyncApp, signing_secret: str) -> Endpoint:
             return web.Response(status=400, text="the body is not a Slack request\n")
         return await to_aiohttp_response(await app.async_dispatch(parsed))
 
-    return Endpoint("/slack/events", is_genuine, handle)
+    await serve(*address, "/slack/events", is_genuine, handle)
