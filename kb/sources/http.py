@@ -4,7 +4,7 @@ import base64
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, cast
@@ -32,12 +32,9 @@ class ServerError(TriageError):
 
 @dataclass(frozen=True)
 class Login:
-    token: str
-    user: str
+    token: str = field(repr=False)
+    user: str = field(repr=False)
     advice: str  # what to tell someone who is refused
-
-    def __repr__(self) -> str:
-        return "Login(...)"
 
     def header(self) -> str:
         if not (self.token.isascii() and self.token.isprintable()):
@@ -173,10 +170,7 @@ class Server:
     def _authorize(self, request: httpx.Request) -> None:
         """Gives the token to its own origin alone. httpx calls this for every request, redirects included."""
         url = request.url
-        for header in (
-            "Authorization",
-            "Cookie",
-        ):  # a session's cookie would reach other ports and subdomains
+        for header in ("Authorization", "Cookie"):  # a cookie would reach other ports and subdomains
             request.headers.pop(header, None)
         if same_origin(url, self.url):
             request.headers.update(self._credentials)

@@ -39,28 +39,22 @@ class GitSource:
     ) -> Iterator[Ticket | Skipped]:
         """One item for each commit. The `earlier` entries keep their ids, though branches come and go."""
         with scratch_database() as scratch:
-            yield from self._read(
-                History(scratch, self._releases.tips(self._repository.head)), might_hold_log, earlier
-            )
-
-    def _read(
-        self, history: History, might_hold_log: Callable[[str], bool], earlier: Iterable[Entry]
-    ) -> Iterator[Ticket | Skipped]:
-        for commit in self._repository.commits():
-            promising = might_hold_log(commit.message)
-            history.add(commit, keep_message=promising)
-            if not promising:
-                yield Skipped(commit.sha[:SHORT_HASH], NO_LOG)
-        history.finish()
-        ids = _EarlierIds(earlier, history, self.component)
-        for change in history.kept_changes():
-            kept = [copy.sha[:SHORT_HASH] for copy in change.copies if history.message(copy)]
-            yield from (Skipped(name, FOLDED) for name in kept[1:])
-            if reason := reason_to_skip(change, history):
-                yield Skipped(kept[0], reason)
-            else:
-                ticket = ticket_of(change, history, self._releases, self.component)
-                yield replace(ticket, id=ids.claim(change, ticket.title) or ticket.id)
+            history = History(scratch, self._releases.tips(self._repository.head))
+            for commit in self._repository.commits():
+                promising = might_hold_log(commit.message)
+                history.add(commit, keep_message=promising)
+                if not promising:
+                    yield Skipped(commit.sha[:SHORT_HASH], NO_LOG)
+            history.finish()
+            ids = _EarlierIds(earlier, history, self.component)
+            for change in history.kept_changes():
+                kept = [copy.sha[:SHORT_HASH] for copy in change.copies if history.message(copy)]
+                yield from (Skipped(name, FOLDED) for name in kept[1:])
+                if reason := reason_to_skip(change, history):
+                    yield Skipped(kept[0], reason)
+                else:
+                    ticket = ticket_of(change, history, self._releases, self.component)
+                    yield replace(ticket, id=ids.claim(change, ticket.title) or ticket.id)
 
 
 class _EarlierIds:

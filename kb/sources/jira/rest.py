@@ -150,24 +150,20 @@ class JiraSite:
         comments, total = items(embedded, "comments"), number(embedded, "total")
         if len(comments) < total and KEY.fullmatch(key):
             try:
-                comments = list(
-                    self._all_comments(f"rest/api/{3 if cloud else 2}/issue/{key}/comment", total)
-                )
+                comments = self._all_comments(f"rest/api/{3 if cloud else 2}/issue/{key}/comment", total)
             except ServerError as error:
                 if error.status != 404:  # deleted or moved since the search
                     raise
         return [field(comment, "body") for comment in comments]
 
-    def _all_comments(self, address: str, total: int) -> Iterator[Any]:
-        count = 0
-        while count < total:
-            page = items(
-                self._server.get(address, {"startAt": count, "maxResults": _PAGE}).json(), "comments"
-            )
-            if not page:
-                return
-            count += len(page)
-            yield from page
+    def _all_comments(self, address: str, total: int) -> list[Any]:
+        comments: list[Any] = []
+        while len(comments) < total:
+            reply = self._server.get(address, {"startAt": len(comments), "maxResults": _PAGE})
+            if not (page := items(reply.json(), "comments")):
+                break
+            comments += page
+        return comments
 
     def _attachment(self, data: Any) -> Attachment:
         # Behind a proxy, Jira gives its own name for itself. The path holds on the host that the user named.
