@@ -28,16 +28,14 @@ class KnowledgeBase:
         self.databases = [database for database in (corpus, site) if database]
 
     @classmethod
-    def open(
-        cls, indexer: Indexer, db: Path | None = None, corpus: bool = True, missing_ok: bool = False
-    ) -> Self:
-        """Opens both databases. A missing site database is an error, unless it is the default one."""
+    def open(cls, indexer: Indexer, db: Path | None, corpus: bool, missing_ok: bool, site: bool) -> Self:
+        """Opens the chosen databases. A missing site database is an error, unless it is the default one."""
         path = db or default_database()
-        present = os.access(path, os.F_OK)
-        if not present and not missing_ok and path != default_database():
+        present = site and os.access(path, os.F_OK)
+        if site and not present and not missing_ok and path != default_database():
             raise DatabaseError(f"no database at {path}; `triage add` or `triage import` makes one")
-        site = Database.open(path, indexer) if present else None
-        return cls(open_corpus(indexer) if corpus else None, site)
+        own = Database.open(path, indexer) if present else None
+        return cls(open_corpus(indexer) if corpus else None, own)
 
     def close(self) -> None:
         for database in self.databases:

@@ -26,10 +26,10 @@ _MOST_UNREAD = 20  # named in a report
 
 
 def open_knowledge(
-    db: Path | str | None = None, corpus: bool = True, *, missing_ok: bool = False
+    db: Path | str | None = None, corpus: bool = True, *, missing_ok: bool = False, site: bool = True
 ) -> KnowledgeBase:
     """The shipped corpus and the site's database, for many calls of `analyze` from one thread."""
-    return KnowledgeBase.open(INDEXER, Path(db) if db else None, corpus, missing_ok)
+    return KnowledgeBase.open(INDEXER, Path(db) if db else None, corpus, missing_ok, site)
 
 
 def analyze(

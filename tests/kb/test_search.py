@@ -166,7 +166,7 @@ def test_an_index_from_another_release_is_not_trusted(tmp_path):
     open_base(tmp_path).close()
     with closing(sqlite3.connect(tmp_path / "site.db")) as connection:
         connection.executescript("DROP TABLE search; UPDATE meta SET value = '0' WHERE key = 'text_rules'")
-        with KnowledgeBase.open(RULES, tmp_path / "site.db", corpus=False) as base:
+        with KnowledgeBase.open(RULES, tmp_path / "site.db", False, missing_ok=False, site=True) as base:
             assert ids(base, "acme_clean_ring") == ["sup-7"]
         with open_store(tmp_path / "site.db", RULES):
             assert connection.execute("SELECT count(*) FROM search").fetchone() == (len(OWN),)

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kb.base import KnowledgeBase
-from kb.corpus import open_corpus
 from kb.entry import SURE_VERDICTS, Entry
 from kb.fulltext import storable
 from kb.search import search
-from triage.analysis import analyze_case, make_parser, open_knowledge
-from triage.chat.message import Settings, remark
+from triage.analysis import analyze_case, make_parser
+from triage.chat.message import remark
 from triage.errors import BudgetError, InputError
-from triage.match.indexing import INDEXER
 from triage.model import Report
 from triage.read import files as case
 from triage.read.blocks import read_blocks
@@ -52,13 +50,6 @@ class File(NamedTuple):
 class Answer(NamedTuple):
     sections: Sequence[Section]  # none: stay silent
     gist: frozenset[tuple[str, str]] = frozenset()  # equal for two answers that come to the same
-
-
-def open_for(settings: Settings, channel: str) -> KnowledgeBase:
-    """Opens the knowledge base. The site's database is opened only for allow-listed channels."""
-    if channel in settings.site_channels:
-        return open_knowledge(settings.db, settings.corpus)
-    return KnowledgeBase(open_corpus(INDEXER) if settings.corpus else None, None)
 
 
 def runs_on(base: KnowledgeBase, earlier: str, later: str) -> bool:

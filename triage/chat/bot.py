@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from kb.base import KnowledgeBase
 from kb.errors import DatabaseError, TriageError
-from triage.chat.answers import HELP, Answer, File, answer_log, answer_words, open_for, runs_on
+from triage.analysis import open_knowledge
+from triage.chat.answers import HELP, Answer, File, answer_log, answer_words, runs_on
 from triage.chat.intent import is_help, is_paste, only_points
 from triage.chat.logs import LOG, describe
 from triage.chat.message import MAX_FILES, MAX_TEXT_CHARACTERS, Attachment, Message, Reply, Settings, remark
@@ -157,9 +158,10 @@ class Bot:
 
     async def _run(self, message: Message, job: Callable[[KnowledgeBase], T]) -> T:
         """Runs a job in a thread, opening the knowledge base each time so that new entries apply at once."""
+        site = message.channel in self._settings.site_channels
 
         def work() -> T:
-            with open_for(self._settings, message.channel) as base:
+            with open_knowledge(self._settings.db, self._settings.corpus, site=site) as base:
                 return job(base)
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)

@@ -11,12 +11,10 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from kb.base import KnowledgeBase
-from kb.corpus import open_corpus
 from kb.errors import TriageError
 from kb.ids import find_entry
 from kb.search import Filters
 from triage import __version__, analyze, open_knowledge
-from triage.match.indexing import INDEXER
 from triage.parse.have import read_have
 from triage.render.lookups import search_data, show_data
 from triage.render.safe import printable
@@ -37,18 +35,15 @@ _INSTRUCTIONS = (
 def create_server(db: Path | None = None, *, corpus: bool = True, site: bool = True) -> MCPServer:
     """Raises `DatabaseError` at once for a database that cannot be read."""
 
-    def open_base() -> KnowledgeBase:
-        return open_knowledge(db, corpus) if site else KnowledgeBase(open_corpus(INDEXER), None)
-
     @contextmanager
     def knowledge() -> Iterator[KnowledgeBase]:
         try:
-            with open_base() as base:
+            with open_knowledge(db, corpus, site=site) as base:
                 yield base
         except TriageError as error:  # the SDK hides the text of any other exception
             raise ToolError(printable(str(error))) from None
 
-    open_base().close()
+    open_knowledge(db, corpus, site=site).close()
     server = MCPServer("kernel-triage", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     @server.tool(title="Triage a kernel log", annotations=_READ_ONLY)

@@ -1,7 +1,6 @@
 """Keeps the ids of imported files the same from one import to the next."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -9,7 +8,7 @@ from kb.base import KnowledgeBase
 from kb.entry import Entry
 from kb.sources.files import path_ids
 from kb.sources.ticket import Skipped, Ticket
-from triage.site.database import knowledge_before_writing
+from triage.analysis import open_knowledge
 from triage.site.tickets import entry_of
 
 _IMPORTED = """
@@ -22,7 +21,7 @@ WHERE json_extract(body, '$.origin.source') = 'files'
 
 def with_stored_ids(items: Iterable[Ticket | Skipped], db: Path | None) -> Iterator[Ticket | Skipped]:
     """Gives a file the id that it has in the database, and a new file one that no other file has."""
-    with closing(knowledge_before_writing(db)) as base:
+    with open_knowledge(db, missing_ok=True) as base:
         ids = _Ids(base)
         for item in items:
             yield item if isinstance(item, Skipped) else replace(item, id=ids.id_of(item))
