@@ -100,7 +100,7 @@ class _Search:
         memory.execute(SEARCH_TABLE)
 
     def run(self, query: str, typed: list[Term], limit: int) -> list[Hit]:
-        terms = [term for term in map(self._spelt_as_stored, typed) if term]
+        terms = [term for term in map(self._indexed_spelling, typed) if term]
         if not terms:
             return []
         weights = self._weights(terms)
@@ -144,7 +144,7 @@ class _Search:
             self._counts[term] = sum(db.query(sql, parameters)[0][0] for db in self._base.databases)
         return self._counts[term]
 
-    def _spelt_as_stored(self, term: Term) -> Term | None:
+    def _indexed_spelling(self, term: Term) -> Term | None:
         for attempt in (term, *looser(term)):
             if self._count(attempt):
                 return attempt

@@ -12,7 +12,7 @@ from tests.scan.logs import tar
 from triage.chat import answers, bot, pastes
 from triage.chat.bot import Bot
 from triage.chat.layout import PLAIN, render
-from triage.chat.logs import discreet_logging
+from triage.chat.logs import private_logging
 from triage.chat.message import MAX_TEXT_CHARACTERS, Attachment, Message, Settings
 
 KNOWN = "KNOWN lu-15824"
@@ -40,7 +40,9 @@ def replies(*steps, **settings):
         heard = []
         with closing(Bot(Settings(**{"settle_seconds": 0.01} | settings))) as listener:
             for step in steps:
-                heard += await asyncio.gather(*map(listener.hear, step if isinstance(step, list) else [step]))
+                heard += await asyncio.gather(
+                    *map(listener.reply_to, step if isinstance(step, list) else [step])
+                )
         return heard
 
     return asyncio.run(converse())
@@ -256,9 +258,9 @@ def test_site_entries_and_sightings_show_only_on_the_allow_list(site_db):
 
 def test_sees_an_entry_added_while_it_runs(cli):
     with asyncio.Runner() as runner, closing(Bot(Settings(site_channels=frozenset("C")))) as listener:
-        before = runner.run(listener.hear(ask("acme-7")))
+        before = runner.run(listener.reply_to(ask("acme-7")))
         assert cli("add", "--id", "acme-7", "--title", SITE_TITLE, input=UNKNOWN).exit_code == 0
-        after = runner.run(listener.hear(ask("acme-7")))
+        after = runner.run(listener.reply_to(ask("acme-7")))
     assert SITE_TITLE not in before.sections[0].heading and after.sections[0].heading == SITE_TITLE
 
 
@@ -275,7 +277,7 @@ def test_a_fault_is_logged_without_the_paste_and_the_bot_goes_on(monkeypatch, ca
 
     monkeypatch.setattr(bot, "answer_log", fail)
     message = ask(UNKNOWN)
-    with discreet_logging():
+    with private_logging():
         failed, later = texts(message, replace(message, id="next", text="help"))
     logged = capsys.readouterr().err
     assert "fault of my own" in failed and "Send me a log" in later

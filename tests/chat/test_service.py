@@ -7,7 +7,7 @@ web = pytest.importorskip("aiohttp.web", reason="no chat extra is installed")
 
 from kb.errors import TriageError  # noqa: E402
 from tests.chat.harness import MockServer  # noqa: E402
-from triage.chat.logs import discreet_logging  # noqa: E402
+from triage.chat.logs import private_logging  # noqa: E402
 from triage.chat.message import MAX_FILE_BYTES  # noqa: E402
 from triage.chat.service import Service  # noqa: E402
 
@@ -53,7 +53,7 @@ def test_downloads_keep_to_the_service_and_to_the_limit():
 
 
 def test_a_librarys_warning_is_logged_without_what_it_quotes(capsys):
-    with discreet_logging():
+    with private_logging():
         logging.getLogger("some_sdk").warning("bad request: %s", "token-123")
         logging.getLogger("some_sdk").error("failed", exc_info=ValueError("token-123"))
     logged = capsys.readouterr().err

@@ -85,7 +85,7 @@ def test_kill_in_mid_import(cli):
     assert 20 <= kept < 60
     assert saved_cursor(default_database(), "key") == "20"
     with open_site(None) as store:
-        assert run_import(store, map(ticket, range(60))).taken == 60 - kept
+        assert run_import(store, map(ticket, range(60))).added == 60 - kept
     assert sound_entries() == 60
 
 

@@ -15,7 +15,7 @@ from triage.site.importer import run_import
 def imported(*items, dry_run=False, **options):
     with open_site(None, dry_run=dry_run) as store:
         counts = run_import(store, items, **options)
-    return counts.taken, counts.updated, counts.unchanged, dict(counts.skipped)
+    return counts.added, counts.updated, counts.unchanged, dict(counts.skipped)
 
 
 def stored(entry_id):

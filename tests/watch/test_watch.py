@@ -11,8 +11,8 @@ import pytest
 from tests.scan.logs import CHATTER, dated, dmesg, hang, oops, storm
 from triage.analysis import open_knowledge
 from triage.parse.parser import Parser
+from triage.watch.alerts import Reporter
 from triage.watch.feeds import follow_file
-from triage.watch.news import Reporter
 from triage.watch.settling import Settler
 
 
@@ -71,7 +71,7 @@ def test_repeats_are_told_at_intervals():
 
 
 def test_the_least_recent_problem_is_forgotten_with_its_count_told(monkeypatch):
-    monkeypatch.setattr("triage.watch.news.MOST_PROBLEMS", 2)
+    monkeypatch.setattr("triage.watch.alerts.MOST_PROBLEMS", 2)
     with open_knowledge(corpus=False) as base:
         reporter = Reporter(base, {}, every=60)
         told = [news for name in "aabca" for news in reporter.add([incident_in(oops(f"bug_{name}"))], 0)]

@@ -72,9 +72,9 @@ def test_a_database_of_another_release_is_reindexed_once_and_still_followed(monk
     cli("add", "--id", "dingo", input=oops("dingo"))
     with closing(sqlite3.connect(source.db)) as connection, connection:
         connection.execute("UPDATE meta SET value = 'older' WHERE key = 'rules'")
-    monkeypatch.setattr("kb.notices.listeners", [(told := []).append])
+    monkeypatch.setattr("kb.notices.listeners", [(notices := []).append])
     for _ in range(3):
         run_job(source, lambda base: base.site)
-    assert len(told) == 1
+    assert len(notices) == 1
     cli("add", "--id", "emu", input=oops("emu"))
     assert run_job(source, lambda base: [entry.id for entry in base.entries()]) == ["dingo", "emu"]

@@ -49,10 +49,10 @@ class File(NamedTuple):
 
 class Answer(NamedTuple):
     sections: Sequence[Section]  # none: stay silent
-    gist: frozenset[tuple[str, str]] = frozenset()  # equal for two answers that come to the same
+    verdicts: frozenset[tuple[str, str]] = frozenset()  # equal for two answers that come to the same
 
 
-def runs_on(base: KnowledgeBase, earlier: str, later: str) -> bool:
+def report_spans(base: KnowledgeBase, earlier: str, later: str) -> bool:
     """Returns whether a report that starts in one text ends in the next."""
     earlier = earlier.rstrip()
     if not earlier or not later.strip():
@@ -68,11 +68,11 @@ def answer_log(base: KnowledgeBase, text: str, files: Sequence[File], asked: boo
     report = analyze_case(_until(time.monotonic() + MAX_SECONDS, items), base, {}) if logs else Report()
     if not asked:
         return Answer(
-            _sure_sections(report), frozenset(item for item in _gist(report) if item[0] in SURE_VERDICTS)
+            _sure_sections(report), frozenset(item for item in _verdicts(report) if item[0] in SURE_VERDICTS)
         )
     sections = outline(report) if report.findings else remark(nothing_found(report)) if logs else []
     notes = [Section("", note, ()) for note in dict.fromkeys((*problems, *report.warnings))]
-    return Answer([*sections[:2], *notes, *sections[2:]], _gist(report))  # the last are first to be cut
+    return Answer([*sections[:2], *notes, *sections[2:]], _verdicts(report))  # the last are first to be cut
 
 
 def answer_words(base: KnowledgeBase, text: str) -> Answer:
@@ -92,7 +92,7 @@ def answer_words(base: KnowledgeBase, text: str) -> Answer:
         meant = "".join(f" (read {typed} as {word})" for typed, word in hits[0].corrections)
         rows = [Row("", f"{hit.entry.title} [{hit.entry.id}]") for hit in hits]
         return Answer([Section("", f"Entries with these words{meant}. Send an id to see one.", rows)])
-    if not explicit and (unsure := answer_log(base, query, (), asked=True)).gist:
+    if not explicit and (unsure := answer_log(base, query, (), asked=True)).verdicts:
         return unsure
     return Answer(remark("No entry matches. Send the log itself, or fewer words."))
 
@@ -155,7 +155,7 @@ def _sure_sections(report: Report) -> list[Section]:
     return [finding_section(report.findings[number], report, number) for number in causes[:_MOST_UNASKED]]
 
 
-def _gist(report: Report) -> frozenset[tuple[str, str]]:
+def _verdicts(report: Report) -> frozenset[tuple[str, str]]:
     return frozenset(
         (found.verdict, found.matches[0].entry.id if found.verdict in SURE_VERDICTS else found.fingerprint)
         for found in report.findings

@@ -10,8 +10,8 @@ from typing import TypeVar
 from kb.base import KnowledgeBase
 from kb.errors import DatabaseError, TriageError
 from triage.analysis import open_knowledge
-from triage.chat.answers import HELP, Answer, File, answer_log, answer_words, runs_on
-from triage.chat.intent import is_help, is_paste, only_points
+from triage.chat.answers import HELP, Answer, File, answer_log, answer_words, report_spans
+from triage.chat.intent import is_help, is_paste, refers_back
 from triage.chat.logs import LOG, describe
 from triage.chat.message import MAX_FILES, MAX_TEXT_CHARACTERS, Attachment, Message, Reply, Settings, remark
 from triage.chat.pastes import Paste, Pastes
@@ -35,7 +35,7 @@ T = TypeVar("T")
 class Bot:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._heard = Recent()
+        self._received = Recent()
         self._warned = Recent()
         self._pastes = Pastes(settings.settle_seconds)
         self._questions, self._unasked = Rates(), Rates()
@@ -47,9 +47,9 @@ class Bot:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def hear(self, message: Message) -> Reply | None:
+    async def reply_to(self, message: Message) -> Reply | None:
         """Returns the reply, or None for a redelivery, unrelated chat or a later part of a paste."""
-        if not self._heard.add((message.channel, message.id)) or self._pastes.absorb(message):
+        if not self._received.add((message.channel, message.id)) or self._pastes.absorb(message):
             return None
         if not (message.addressed or self._watches(message) or message.files or is_paste(message.text)):
             return None
@@ -65,7 +65,7 @@ class Bot:
             return _decline(message, "I am busy with other logs. Ask again soon.")
         self._waiting += 1
         try:
-            return await self._consider(message)
+            return await self._answer(message)
         except DatabaseError as error:
             LOG.error("%s", error)
             return _decline(message, "I cannot read my knowledge base. My own log says why.")
@@ -88,7 +88,7 @@ class Bot:
     def _watches(self, message: Message) -> bool:
         return message.watched or message.channel in self._settings.watched
 
-    async def _consider(self, message: Message) -> Reply | None:
+    async def _answer(self, message: Message) -> Reply | None:
         text = message.text
         if message.files or is_paste(text):
             return await self._gather(message)
@@ -96,7 +96,7 @@ class Bot:
             answer = await self._run(message, lambda base: answer_log(base, text, (), asked=False))
         elif is_help(text):
             answer = Answer(HELP)
-        elif only_points(text):
+        elif refers_back(text):
             return await self._answer_earlier(message)
         else:
             answer = await self._run(message, lambda base: answer_words(base, text))
@@ -109,40 +109,40 @@ class Bot:
             await self._pastes.settle(paste)
             asked_again = paste.addressed
             if earlier:
-                await earlier.dealt_with.wait()
+                await earlier.answered.wait()
                 if await self._continues(earlier, paste):
-                    paste.parts, paste.gist = earlier.parts + paste.parts, earlier.gist
+                    paste.parts, paste.verdicts = earlier.parts + paste.parts, earlier.verdicts
             if not (paste.addressed or self._watches(message)):
                 return None  # it is remembered, in case its sender asks about it next
             answer = await self._analyse(paste, paste.addressed)
             sections = answer.sections
-            if paste.gist and answer.gist == paste.gist:
+            if paste.verdicts and answer.verdicts == paste.verdicts:
                 sections = _SAME if asked_again else []
-            elif paste.gist and not sections:
+            elif paste.verdicts and not sections:
                 sections = _WITHDRAWN
-            paste.gist = answer.gist
+            paste.verdicts = answer.verdicts
             return Reply(sections, paste.thread) if sections else None
         finally:
-            paste.dealt_with.set()
+            paste.answered.set()
 
     async def _continues(self, earlier: Paste, paste: Paste) -> bool:
         """Returns whether to join two pastes across a pause, which needs a report that spans both."""
         first, second = earlier.text, paste.text
         if not earlier.has_room(paste.parts):
             return False
-        return await self._run(paste.parts[0], lambda base: runs_on(base, first, second))
+        return await self._run(paste.parts[0], lambda base: report_spans(base, first, second))
 
     async def _answer_earlier(self, message: Message) -> Reply:
         """Answers a bare mention, using the sender's last paste or else the message replied to."""
         paste = self._pastes.before(message)
         if paste:
-            await paste.dealt_with.wait()
+            await paste.answered.wait()
         elif message.parent and (parent := await message.parent()):
             paste = Paste([replace(parent, channel=message.channel)])
         if not paste or not (paste.files or paste.text.strip()):
             return Reply(HELP, message.thread or message.id)
         answer = await self._analyse(paste, asked=True)
-        paste.gist = answer.gist
+        paste.verdicts = answer.verdicts
         return Reply(answer.sections, message.thread or paste.thread)
 
     async def _analyse(self, paste: Paste, asked: bool) -> Answer:

@@ -30,7 +30,9 @@ def converse(settings: Settings, texts: Iterable[str]) -> Iterator[str | None]:
                 path = Path(os.path.expanduser(attached[1]))  # noqa: PTH111 - never raises
                 text, files = "", (Attachment(path.name, partial(_read, path)),)
             addressed = named or CHANNEL not in settings.watched
-            reply = runner.run(bot.hear(Message(str(number), CHANNEL, "you", text, addressed, files=files)))
+            reply = runner.run(
+                bot.reply_to(Message(str(number), CHANNEL, "you", text, addressed, files=files))
+            )
             yield render(reply.sections, PLAIN) if reply else None
 
 

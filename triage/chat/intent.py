@@ -5,8 +5,8 @@ import re
 from triage.parse.excerpts import might_hold_log
 
 _MOST_QUERY_CHARACTERS = 200
-_MOST_POINTING_WORDS = 8
-_POINTING = frozenset(
+_MOST_REFERRING_WORDS = 8
+_REFERRING_WORDS = frozenset(
     ("a", "about", "above", "an", "any", "at", "bug", "can", "check", "have", "here", "idea", "ideas", "is",
      "it", "known", "log", "look", "one", "please", "s", "see", "that", "the", "this", "thoughts", "trace",
      "what", "you")
@@ -24,12 +24,12 @@ def is_help(text: str) -> bool:
     return text.strip(" \t\r\n`!.").lower() in ("help", "--help", "-h", "hi", "hello")
 
 
-def only_points(text: str) -> bool:
+def refers_back(text: str) -> bool:
     """Returns whether the text only refers to an earlier message, like "what is this?"."""
     if is_paste(text):
         return False
     words = re.findall(r"\w+", text.lower())
-    return len(words) <= _MOST_POINTING_WORDS and _POINTING.issuperset(words)
+    return len(words) <= _MOST_REFERRING_WORDS and _REFERRING_WORDS.issuperset(words)
 
 
 def without_trigger(text: str) -> tuple[str, bool]:

@@ -31,7 +31,7 @@ class _PrivateFormatter(logging.Formatter):
 
 
 @contextmanager
-def discreet_logging() -> Iterator[None]:
+def private_logging() -> Iterator[None]:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_PrivateFormatter())
     LOG.setLevel(logging.INFO)

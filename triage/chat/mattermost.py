@@ -21,7 +21,7 @@ from triage.chat.layout import Markup, render
 from triage.chat.logs import LOG
 from triage.chat.message import Attachment, Message, Reply, Settings, remark
 from triage.chat.recent import Recent
-from triage.chat.running import Outage, ServingBot, persistently
+from triage.chat.running import Outage, ServingBot, with_retries
 from triage.chat.service import NETWORK_ERRORS, TIMEOUT, Service
 from triage.chat.webhooks import serve
 from triage.render.markdown import code_span
@@ -48,7 +48,7 @@ async def run_mattermost(
         await account.sign_in()
     async with ServingBot(settings) as bot:
         front = _Front(bot, service, tokens, account)
-        await serve(host, port, "/mattermost", front.is_genuine, front.handle)
+        await serve(host, port, "/mattermost", front.is_authentic, front.handle)
 
 
 class _Account:
@@ -113,7 +113,7 @@ class _Front:
         self._account = account
         self._sent = Recent(1000)
 
-    def is_genuine(self, request: web.Request, body: bytes) -> bool:
+    def is_authentic(self, request: web.Request, body: bytes) -> bool:
         given = _digest(_fields(request, body).get("token", ""))
         return sum(hmac.compare_digest(given, digest) for digest in self._digests) > 0
 
@@ -127,13 +127,13 @@ class _Front:
         message = replace(_message(fields, "trigger_id"), addressed=True, command=True)
         if self._account and (root := fields.get("root_id")):
             message = replace(message, thread=root, parent=partial(self._account.message, root))
-        answer = self._bot.start(self._bot.hear(message))
+        answer = self._bot.start(self._bot.reply_to(message))
         if (await asyncio.wait([answer], timeout=COMMAND_SECONDS))[0]:
             return _private(answer.result())
 
         async def answer_later() -> None:
             body = _private(await answer)
-            await persistently(lambda: self._service.post_privately(fields.get("response_url", ""), body))
+            await with_retries(lambda: self._service.post_privately(fields.get("response_url", ""), body))
 
         self._bot.start(answer_later())
         return {"response_type": "ephemeral", "text": "Still reading that; the answer will follow."}
@@ -149,7 +149,7 @@ class _Front:
         if self._account:
             self._bot.start(self._answer_as(self._account, message, fields.get("file_ids", "")))
             return {}
-        answer = self._bot.start(self._bot.hear(message))
+        answer = self._bot.start(self._bot.reply_to(message))
         if (await asyncio.wait([answer], timeout=_WEBHOOK_SECONDS))[0]:
             reply = answer.result()
         else:
@@ -162,9 +162,9 @@ class _Front:
         root = (await account.post(message.id)).get("root_id", "")
         parent = partial(account.message, root) if root else None
         message = replace(message, thread=root, files=account.files(file_ids.split(",")), parent=parent)
-        if reply := await self._bot.hear(message):
+        if reply := await self._bot.reply_to(message):
             post = {"channel_id": message.channel, "root_id": reply.thread, "message": self._render(reply)}
-            await persistently(lambda: account.call("posts", post))
+            await with_retries(lambda: account.call("posts", post))
 
     def _render(self, reply: Reply) -> str:
         """Renders a reply and records its text: it is posted as the webhook's creator, not as the bot."""

@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
-from triage.chat.intent import is_paste, only_points
+from triage.chat.intent import is_paste, refers_back
 from triage.chat.message import MAX_TEXT_CHARACTERS, Attachment, Message
 from triage.parse.words import looks_like_kernel
 
@@ -17,14 +17,14 @@ _MOST_REMEMBERED = 200
 @dataclass
 class Paste:
     parts: list[Message]
-    heard: float = field(default_factory=time.monotonic)  # when the last part came
+    updated_at: float = field(default_factory=time.monotonic)  # when the last part came
     arriving: bool = True
-    gist: frozenset[tuple[str, str]] = frozenset()  # the verdicts in the bot's last answer to it
-    dealt_with: asyncio.Event = field(default_factory=asyncio.Event)
+    verdicts: frozenset[tuple[str, str]] = frozenset()  # the verdicts in the bot's last answer to it
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text.strip("\r\n") for part in self.parts if not only_points(part.text))
+        return "\n".join(part.text.strip("\r\n") for part in self.parts if not refers_back(part.text))
 
     @property
     def files(self) -> list[Attachment]:
@@ -51,7 +51,7 @@ class Pastes:
     def before(self, message: Message) -> Paste | None:
         """Returns the sender's recent paste in the same channel and thread."""
         paste = self._latest.get(_owner(message))
-        if not paste or time.monotonic() - paste.heard > REMEMBER_SECONDS:
+        if not paste or time.monotonic() - paste.updated_at > REMEMBER_SECONDS:
             return None
         # A thread under a later part is answered there, so it cannot join a paste that is still arriving.
         roots = paste.parts[:1] if paste.arriving else paste.parts
@@ -63,11 +63,11 @@ class Pastes:
         paste, text = self.before(message), message.text
         if not paste or not paste.arriving or not paste.has_room([message]):
             return False
-        belongs = message.files or is_paste(text) or only_points(text) or looks_like_kernel(text[:200])
+        belongs = message.files or is_paste(text) or refers_back(text) or looks_like_kernel(text[:200])
         if message.addressed and not belongs:
             return False
         paste.parts = sorted([*paste.parts, message], key=lambda part: part.sent)
-        paste.heard = time.monotonic()
+        paste.updated_at = time.monotonic()
         return True
 
     def start(self, message: Message) -> Paste:
@@ -80,9 +80,9 @@ class Pastes:
 
     async def settle(self, paste: Paste) -> None:
         """Waits until its sender pauses."""
-        latest = paste.heard + _LONGEST_WAIT * self._settle_seconds
+        latest = paste.updated_at + _LONGEST_WAIT * self._settle_seconds
         while paste.arriving:
-            wait = min(paste.heard + self._settle_seconds, latest) - time.monotonic()
+            wait = min(paste.updated_at + self._settle_seconds, latest) - time.monotonic()
             if wait > 0:
                 await asyncio.sleep(wait)
             else:
@@ -91,7 +91,7 @@ class Pastes:
 
     def _forget(self, owner: tuple[str, str, bool]) -> None:
         paste = self._latest.get(owner)
-        if paste and time.monotonic() - paste.heard >= REMEMBER_SECONDS - 1:
+        if paste and time.monotonic() - paste.updated_at >= REMEMBER_SECONDS - 1:
             del self._latest[owner]
 
 

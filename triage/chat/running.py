@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import aiohttp
 
 from triage.chat.bot import Bot
-from triage.chat.logs import LOG, describe, discreet_logging
+from triage.chat.logs import LOG, describe, private_logging
 from triage.chat.message import Settings
 
 _FIRST_PAUSE = 0.25
@@ -27,7 +27,7 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
         with suppress(asyncio.CancelledError):
             await task
 
-    with discreet_logging():
+    with private_logging():
         asyncio.run(stoppable())
 
 
@@ -35,7 +35,7 @@ def _pause(failures: int) -> float:
     return min(_FIRST_PAUSE * 1.5 ** min(failures, _MOST_ATTEMPTS), _LONGEST_PAUSE)
 
 
-async def persistently(
+async def with_retries(
     send: Callable[[], Awaitable[T]], errors: tuple[type[Exception], ...] = (aiohttp.ClientConnectorError,)
 ) -> T:
     """Retries `send`, by default only if no connection was made, so that nothing is posted twice."""

@@ -11,7 +11,7 @@ from triage.errors import FloodError
 from triage.serving.floods import Rates
 
 MAX_BODY_BYTES = 1 << 20
-GENUINE_PER_MINUTE = 1200
+AUTHENTIC_PER_MINUTE = 1200
 REFUSED_PER_MINUTE = 30
 _READ_SECONDS = 10
 _Verifier = Callable[[web.Request, bytes], bool]
@@ -19,7 +19,7 @@ _Handler = Callable[[web.Request, bytes], Awaitable[web.Response]]
 
 
 async def serve(host: str, port: int, path: str, verify: _Verifier, handle: _Handler) -> None:
-    """Serves `path` until cancelled. Only requests that `verify` finds genuine are handled."""
+    """Serves `path` until cancelled. Only requests that `verify` finds authentic are handled."""
     application = _application(path, verify, handle)
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=10, auto_decompress=False)
     await runner.setup()
@@ -38,7 +38,7 @@ async def serve(host: str, port: int, path: str, verify: _Verifier, handle: _Han
 
 def _application(path: str, verify: _Verifier, handle: _Handler) -> web.Application:
     # Behind a proxy all requests share one address, so forged ones must not use up the real ones' share.
-    genuine, refused = Rates(), Rates()
+    authentic, refused = Rates(), Rates()
 
     async def receive(request: web.Request) -> web.Response:
         if (request.content_length or 0) > MAX_BODY_BYTES:
@@ -50,15 +50,17 @@ def _application(path: str, verify: _Verifier, handle: _Handler) -> web.Applicat
             return _too_large()
         except TimeoutError:
             return web.Response(status=408, text="the body took too long to arrive\n")
-        is_genuine = verify(request, body)
-        rates, per_minute = (genuine, GENUINE_PER_MINUTE) if is_genuine else (refused, REFUSED_PER_MINUTE)
+        is_authentic = verify(request, body)
+        rates, per_minute = (
+            (authentic, AUTHENTIC_PER_MINUTE) if is_authentic else (refused, REFUSED_PER_MINUTE)
+        )
         try:
             rates.spend(request.remote or "", per_minute)
         except FloodError as error:
             return web.Response(
                 status=429, text=f"{error}\n", headers={"Retry-After": str(error.retry_seconds)}
             )
-        if not is_genuine:
+        if not is_authentic:
             LOG.warning("refused a request from %s: wrong token or signature", request.remote)
             return web.Response(status=401, text="wrong token or signature\n")
         return await handle(request, body)

@@ -58,7 +58,7 @@ def console(
     Example: echo LU-15824 | triage bot console
     """
     from triage.chat.console import CHANNEL, converse, split_messages, typed_messages
-    from triage.chat.logs import discreet_logging
+    from triage.chat.logs import private_logging
 
     watched, site = [CHANNEL] * watch, [CHANNEL] * (not public)
     settings = _settings(db, no_corpus, watched, site, settle=0, rate=1_000_000)
@@ -66,7 +66,7 @@ def console(
     if interactive:
         warn("Paste a log, or type an id, a few words, help, or /file PATH. Ctrl-D ends.")
     texts = typed_messages(sys.stdin.fileno()) if interactive else split_messages(read_text(read_log(None)))
-    with discreet_logging():
+    with private_logging():
         for answer in converse(settings, texts):
             if answer:
                 say(answer + "\n")

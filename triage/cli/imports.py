@@ -95,7 +95,7 @@ def import_items(
 @contextmanager
 def _progress(noun: str) -> "Iterator[Callable[[Counts], None]]":
     def line(counts: "Counts") -> str:
-        return f"{counts.read:,} {noun} read, {counts.taken:,} taken, {counts.updated:,} updated"
+        return f"{counts.read:,} {noun} read, {counts.added:,} taken, {counts.updated:,} updated"
 
     if not sys.stderr.isatty():
         printed = 0
@@ -121,7 +121,7 @@ def _summarise(counts: "Counts", noun: str, dry_run: bool) -> None:
     noun = noun.removesuffix("s") if counts.read == 1 else noun
     lead = "Dry run, nothing stored. " if dry_run else ""
     say(
-        f"{lead}Read {counts.read:,} {noun}: {counts.taken:,} taken,"
+        f"{lead}Read {counts.read:,} {noun}: {counts.added:,} taken,"
         f" {counts.updated:,} updated, {counts.unchanged:,} unchanged, {counts.skipped.total():,} skipped."
     )
     for reason, count in counts.skipped.most_common():

@@ -24,8 +24,8 @@ from triage.render.nodeset import node_set
 from triage.render.outline import finding_section
 from triage.render.safe import printable
 from triage.render.text import findings_text
+from triage.watch.alerts import Alert, Reporter
 from triage.watch.feeds import Feed, check_text, follow_command, follow_file, follow_stream
-from triage.watch.news import News, Reporter
 from triage.watch.settling import Settler
 
 _DMESG = ("dmesg", "--follow")
@@ -70,10 +70,10 @@ def watch(
         _stop_signals() as stops,
     ):
         reporter = Reporter(base, versions, repeats_every)
-        for news in _news(feed, Settler(make_parser(base)), reporter, stops):
-            say(_as_json(news) if as_json else _as_text(news, base.corpus_date))
+        for alert in _alerts(feed, Settler(make_parser(base)), reporter, stops):
+            say(_as_json(alert) if as_json else _as_text(alert, base.corpus_date))
             sys.stdout.flush()
-            if reaches([news.finding], fail_on):
+            if reaches([alert.finding], fail_on):
                 raise typer.Exit(1)
     if signal.SIGINT in stops:
         raise typer.Exit(128 + signal.SIGINT)
@@ -107,7 +107,7 @@ def _stop_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _news(feed: Feed, settler: Settler, reporter: Reporter, stops: list[int]) -> Iterator[News]:
+def _alerts(feed: Feed, settler: Settler, reporter: Reporter, stops: list[int]) -> Iterator[Alert]:
     failure, checked = None, False
     try:
         for data in feed:
@@ -130,20 +130,20 @@ def _news(feed: Feed, settler: Settler, reporter: Reporter, stops: list[int]) ->
         raise failure
 
 
-def _as_json(news: News) -> str:
-    data = news.finding.to_dict()
-    if not news.repeats:
+def _as_json(alert: Alert) -> str:
+    data = alert.finding.to_dict()
+    if not alert.repeats:
         return json.dumps({"schema": SCHEMA, "event": "incident"} | data)
     kept = {name: data[name] for name in ("kind", "title", "fingerprint", "verdict", "hosts", "count")}
-    return json.dumps({"schema": SCHEMA, "event": "repeat", "repeats": news.repeats} | kept)
+    return json.dumps({"schema": SCHEMA, "event": "repeat", "repeats": alert.repeats} | kept)
 
 
-def _as_text(news: News, corpus_date: str) -> str:
-    finding = news.finding
-    if not news.repeats:
-        report = Report((news.cause,) if news.cause else (), corpus_date=corpus_date)
-        shown = finding_section(replace(finding, fallout_of=0 if news.cause else None), report)
+def _as_text(alert: Alert, corpus_date: str) -> str:
+    finding = alert.finding
+    if not alert.repeats:
+        report = Report((alert.cause,) if alert.cause else (), corpus_date=corpus_date)
+        shown = finding_section(replace(finding, fallout_of=0 if alert.cause else None), report)
         return findings_text([shown], use_colour()) + "\n"
     what = finding.answer.id if finding.answer else finding.title
     where = f" on {node_set(finding.hosts)}" if finding.hosts else ""
-    return printable(f"AGAIN  {what}: {news.repeats} more{where}, {finding.count} in all\n")
+    return printable(f"AGAIN  {what}: {alert.repeats} more{where}, {finding.count} in all\n")

@@ -21,7 +21,7 @@ from triage.cli.teaching import IncidentOption, LogArgument, mention_others
 from triage.render.safe import printable
 from triage.site.database import open_site
 from triage.site.lessons import choose, lessons_in
-from triage.site.teaching import add_entry, remove_entries, save_edit, suggested_id, taken
+from triage.site.teaching import add_entry, duplicate_id_message, remove_entries, save_edit, suggested_id
 
 _Title = Annotated[str | None, typer.Option(help="What happened, in the words that people search for.")]
 _Type = Annotated[str | None, typer.Option("--type", help=f"One of {', '.join(TYPES)}.")]
@@ -79,7 +79,7 @@ def add(
         entry = _with_text(entry, impact=impact, cause=cause, workaround=workaround, fix=fix)
         entry = _with_lists(entry, fixed_in or (), tags or (), urls or ())
         if entry_id and base.entry(entry.id):
-            raise TriageError(taken(entry.id))
+            raise TriageError(duplicate_id_message(entry.id))
     mention_others(lessons, lesson)
     duplicates = [match for match in lesson.matches if match.verdict in SURE_VERDICTS]
     for match in duplicates:

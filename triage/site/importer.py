@@ -40,7 +40,7 @@ class Counts:
     """What has been committed so far."""
 
     read: int = 0
-    taken: int = 0
+    added: int = 0
     updated: int = 0
     unchanged: int = 0
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
@@ -71,7 +71,7 @@ def run_import(
     run = _Import(store, counts or Counts(), restore)
     try:
         for item in items:
-            run.take(item)
+            run.add(item)
             if progress:
                 progress(run.counts)
     except (TriageError, OSError, KeyboardInterrupt):
@@ -93,7 +93,7 @@ class _Import:
         self._batch_ids: set[str] = set()
         self._committed_at = time.monotonic()
 
-    def take(self, item: Item) -> None:
+    def add(self, item: Item) -> None:
         if isinstance(item, Checkpoint):
             self.commit(item)
             return
@@ -103,11 +103,11 @@ class _Import:
         elif isinstance(item, EntryFile):
             self._queue(item, "")
         else:
-            self._take_ticket(item)
+            self._add_ticket(item)
         if len(self._batch) >= BATCH_ENTRIES or time.monotonic() > self._committed_at + _BATCH_SECONDS:
             self.commit()
 
-    def _take_ticket(self, ticket: Ticket) -> None:
+    def _add_ticket(self, ticket: Ticket) -> None:
         if not may_have_log(ticket):
             self.counts.note(Skipped(ticket.id, NO_LOG))
             return
@@ -161,7 +161,7 @@ class _Import:
         if merged != local:
             store.put(merged)
         store.note_import(incoming, item.file, digest)
-        return "taken" if local is None else "unchanged" if merged == local else "updated"
+        return "added" if local is None else "unchanged" if merged == local else "updated"
 
 
 def _clash(stored: Entry, incoming: Entry) -> str:

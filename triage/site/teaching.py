@@ -23,13 +23,13 @@ def add_entry(store: Store, entry: Entry, *, exact_id: bool) -> Entry:
             if entry_id not in shipped and not store.entry(entry_id):
                 break
             if exact_id:
-                raise TriageError(taken(entry_id))
+                raise TriageError(duplicate_id_message(entry_id))
         entry = replace(entry, id=entry_id)
         store.put(entry)
     return entry
 
 
-def taken(entry_id: str) -> str:
+def duplicate_id_message(entry_id: str) -> str:
     return f"there is already an entry {entry_id}: `triage edit` changes it, and `triage confirm` adds a log"
 
 

@@ -1,1 +1,1 @@
-"""A live log: `feeds` bring bytes, `settling` finds the finished incidents, and `news` counts them."""
+"""A live log: `feeds` bring bytes, `settling` finds the finished incidents, and `alerts` counts them."""

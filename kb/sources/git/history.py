@@ -16,7 +16,7 @@ from kb.sources.git.reach import Reach
 from kb.sources.git.repository import Commit
 
 _BATCH = 200
-_TELLING_SUBJECT = 30  # characters
+_DISTINCTIVE_SUBJECT = 30  # characters
 _MOST_NAMESAKES = 40
 # A name is kept as its hash, which is the same for as long as the process runs.
 # A stamp is the one name that every commit has: its author, date and subject.
@@ -86,7 +86,7 @@ class History:
         if keep_message:
             rows["messages"].append((age, commit.message))
             names.append("".join(messages.prose(commit.message).split()))
-            if len(subject) >= _TELLING_SUBJECT:
+            if len(subject) >= _DISTINCTIVE_SUBJECT:
                 self._subjects.add(hash(subject))
         stamp = hash((commit.authored, subject))
         is_copy = 1 if copied_from or carries else 0
@@ -202,12 +202,12 @@ class History:
         """
         if not 1 < len(ages) <= _MOST_NAMESAKES:
             return
-        taken = 0
+        covered = 0
         for change in {self.change(age) for age in ages}:
             reverted = reduce(or_, (revert.releases for revert in self.reverts(change)), 0)
-            if not reverted and change.releases & taken:
+            if not reverted and change.releases & covered:
                 return
-            taken |= 0 if reverted else change.releases
+            covered |= 0 if reverted else change.releases
         self._rows["names"] += [(subject, age) for age in ages]
 
     def _flush(self) -> None:

@@ -62,13 +62,13 @@ class Repository:
     def _run(self, *arguments: str, feed: Iterable[str] = ()) -> Iterator[IO[bytes]]:
         environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
         environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_FLUSH": "0"}
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as stderr:
             given.writelines(f"{line}\n".encode() for line in feed)
             given.seek(0)
             command = ["git", "-C", str(self.path), *arguments]
             try:
                 git = subprocess.Popen(
-                    command, stdin=given, stdout=subprocess.PIPE, stderr=complaints, env=environment
+                    command, stdin=given, stdout=subprocess.PIPE, stderr=stderr, env=environment
                 )
             except OSError as error:
                 raise TriageError(f"cannot run git, which this import needs: {error.strerror}") from error
@@ -80,9 +80,9 @@ class Repository:
                     git.kill()
                     raise
             if git.returncode:
-                complaints.seek(0)
-                said = " ".join(complaints.read(1000).decode(errors="replace").split())
-                reason = said.removeprefix("fatal: ") or f"git ended with status {git.returncode}"
+                stderr.seek(0)
+                errors = " ".join(stderr.read(1000).decode(errors="replace").split())
+                reason = errors.removeprefix("fatal: ") or f"git ended with status {git.returncode}"
                 raise TriageError(f"{self.path}: {reason}")
 
 

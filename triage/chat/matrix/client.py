@@ -14,7 +14,7 @@ from triage.chat.logs import LOG, describe
 from triage.chat.matrix.events import message_of, notice, parent_id
 from triage.chat.message import Message, Settings
 from triage.chat.recent import Recent
-from triage.chat.running import Outage, ServingBot, persistently
+from triage.chat.running import Outage, ServingBot, with_retries
 from triage.chat.service import NETWORK_ERRORS, Service
 
 _POLL_MILLISECONDS = 30_000
@@ -55,7 +55,7 @@ class _Front:
         self._watched = watched
         self._inviters = inviters
         self._outage = Outage("the homeserver")
-        self._told_of_encryption = Recent()
+        self._warned_of_encryption = Recent()
 
     async def run(self) -> None:
         client = self._client
@@ -103,7 +103,7 @@ class _Front:
                 LOG.info("ignored an invitation from %s, whom --invites-from does not name", sender)
 
     async def _join(self, room_id: str) -> None:
-        response = await persistently(lambda: self._client.join(room_id), NETWORK_ERRORS)
+        response = await with_retries(lambda: self._client.join(room_id), NETWORK_ERRORS)
         if isinstance(response, nio.ErrorResponse):
             LOG.warning("cannot join %s: %s", room_id, response.status_code)
         else:
@@ -120,7 +120,7 @@ class _Front:
         for event in events[max(invitations, default=0) :]:
             if event.get("sender") == user_id:
                 continue
-            if event.get("type") == "m.room.encrypted" and self._told_of_encryption.add(room_id):
+            if event.get("type") == "m.room.encrypted" and self._warned_of_encryption.add(room_id):
                 content = {"msgtype": "m.notice", "body": _ENCRYPTED, "m.mentions": {}}
                 self._bot.start(self._send(room_id, event["event_id"], content))
             elif message := self._message(room_id, event):
@@ -146,7 +146,7 @@ class _Front:
         return self._message(room_id, response.event.source) if found else None
 
     async def _answer(self, message: Message) -> None:
-        if reply := await self._bot.hear(message):
+        if reply := await self._bot.reply_to(message):
             await self._send(message.channel, message.id, notice(reply, message.id))
 
     async def _send(self, room_id: str, answered: str, content: Mapping[str, Any]) -> None:
@@ -159,6 +159,6 @@ class _Front:
                 raise ConnectionError
             return response
 
-        response = await persistently(send, NETWORK_ERRORS)
+        response = await with_retries(send, NETWORK_ERRORS)
         if isinstance(response, nio.ErrorResponse):
             LOG.error("the homeserver refused an answer in %s: %s", room_id, response.status_code)

@@ -11,12 +11,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from triage.chat.logs import LOG
 from triage.chat.message import Attachment, Message
-from triage.chat.running import ServingBot, persistently
+from triage.chat.running import ServingBot, with_retries
 from triage.chat.service import NETWORK_ERRORS, Service
 from triage.chat.slack.text import message_body, typed_text
 from triage.errors import InputError
 
-_SAID_BY_A_PERSON = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and bots
+_USER_SUBTYPES = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and bots
 
 
 def error_code(error: SlackApiError) -> str:
@@ -50,7 +50,7 @@ class SlackFront:
 
     def _is_from_a_person(self, event: Mapping[str, Any]) -> bool:
         by_person = event.get("user") not in (None, self._user_id) and not event.get("bot_id")
-        return by_person and event.get("subtype") in _SAID_BY_A_PERSON and "ts" in event
+        return by_person and event.get("subtype") in _USER_SUBTYPES and "ts" in event
 
     def _message(self, event: Mapping[str, Any], channel: str) -> Message:
         text, thread = event.get("text") or "", event.get("thread_ts", "")
@@ -73,10 +73,10 @@ class SlackFront:
 
     async def _answer_event(self, event: Mapping[str, Any]) -> None:
         channel = event["channel"]
-        if reply := await self._bot.hear(self._message(event, channel)):
+        if reply := await self._bot.reply_to(self._message(event, channel)):
             body = message_body(reply.sections)
             try:
-                await persistently(
+                await with_retries(
                     lambda: self._client.chat_postMessage(channel=channel, thread_ts=reply.thread, **body)
                 )
             except SlackApiError as error:
@@ -92,9 +92,9 @@ class SlackFront:
             addressed=True,
             command=True,
         )
-        if reply := await self._bot.hear(message):
+        if reply := await self._bot.reply_to(message):
             body = message_body(reply.sections) | {"response_type": "ephemeral"}
-            await persistently(lambda: self._service.post_privately(command["response_url"], body))
+            await with_retries(lambda: self._service.post_privately(command["response_url"], body))
 
     async def _first_of_thread(self, channel: str, thread: str) -> Message | None:
         try:

@@ -88,7 +88,7 @@ async def _stay_connected(app: AsyncApp, app_token: str) -> None:
 async def _serve_events(app: AsyncApp, signing_secret: str, address: tuple[str, int]) -> None:
     verifier = SignatureVerifier(signing_secret)
 
-    def is_genuine(request: web.Request, body: bytes) -> bool:
+    def is_authentic(request: web.Request, body: bytes) -> bool:
         """Verifies the signature. Bolt does too, but only after it has parsed the body."""
         try:
             return verifier.is_valid_request(body, dict(request.headers))
@@ -102,4 +102,4 @@ async def _serve_events(app: AsyncApp, signing_secret: str, address: tuple[str, 
             return web.Response(status=400, text="the body is not a Slack request\n")
         return await to_aiohttp_response(await app.async_dispatch(parsed))
 
-    await serve(*address, "/slack/events", is_genuine, handle)
+    await serve(*address, "/slack/events", is_authentic, handle)

@@ -16,12 +16,12 @@ from triage.match.findings import finding_of
 from triage.model import Finding, Incident
 from triage.parse.parser import Banner
 
-MOST_PROBLEMS = 1_000  # the least recent is forgotten, and is news if it comes back
+MOST_PROBLEMS = 1_000  # the least recent is forgotten, and is reported anew if it comes back
 MOST_HOSTS = 10_000  # past this, everything is forgotten
 _MOST_HOSTS_NAMED = 200
 
 
-class News(NamedTuple):
+class Alert(NamedTuple):
     finding: Finding  # with the count so far, and the hosts since it was last reported
     repeats: int = 0  # since it was last reported; 0 the first time
     cause: Finding | None = None  # what `finding.fallout_of` points to
@@ -45,7 +45,7 @@ class Reporter:
 
     def add(
         self, batch: Sequence[Incident | Banner], now: float, hand_picked: bool = False
-    ) -> Iterator[News]:
+    ) -> Iterator[Alert]:
         """Yields the batch's new problems. Harmless ones count only in a few lines that someone chose."""
         boots = self._match(batch)
         new: dict[Problem, Event] = {}
@@ -60,7 +60,7 @@ class Reporter:
         yield from self._first_reports(new, now) if new else ()
         yield from self._forget_oldest(now)
 
-    def due(self, now: float) -> list[News]:
+    def due(self, now: float) -> list[Alert]:
         """Returns the repeats of each problem that has not been reported for a while."""
         waiting = (
             p for p, state in self._states.items() if state.repeats and now - state.reported_at >= self._every
@@ -92,7 +92,7 @@ class Reporter:
             self._states.setdefault(self._problems.by_example[key], _State())
         return boots
 
-    def _first_reports(self, new: Mapping[Problem, Event], now: float) -> Iterator[News]:
+    def _first_reports(self, new: Mapping[Problem, Event], now: float) -> Iterator[Alert]:
         states = [s for s in self._states.values() if s.finding and s.finding.fallout_of is None]
         findings, first = [state.finding for state in states if state.finding], len(states)
         for problem in sorted(new, key=lambda problem: new[problem].line):
@@ -103,18 +103,18 @@ class Reporter:
         for state, finding in list(zip(states, with_fallout(findings, first), strict=True))[first:]:
             cause = finding.fallout_of
             state.finding = finding if cause is None else replace(finding, fallout_of=states[cause].number)
-            yield News(state.finding, 0, None if cause is None else findings[cause])
+            yield Alert(state.finding, 0, None if cause is None else findings[cause])
 
-    def _repeats(self, problem: Problem, now: float) -> News:
+    def _repeats(self, problem: Problem, now: float) -> Alert:
         state = self._states[problem]
         assert state.finding, "only a reported problem has repeats"
-        news = News(
+        alert = Alert(
             replace(state.finding, count=problem.counts.total(), hosts=tuple(state.hosts)), state.repeats
         )
         state.reported_at, state.repeats, state.hosts = now, 0, {}
-        return news
+        return alert
 
-    def _forget_oldest(self, now: float) -> Iterator[News]:
+    def _forget_oldest(self, now: float) -> Iterator[Alert]:
         crowded = len(self._boots.current) > MOST_HOSTS
         for problem, state in list(self._states.items()):
             fits = len(self._states) <= MOST_PROBLEMS and len(self._problems.by_example) <= 4 * MOST_PROBLEMS
