@@ -41,6 +41,11 @@ def wide_encoding(head: bytes) -> str | None:
     """Names the form of UTF-16 or UTF-32 that a file starts in, if any."""
     if b"\0" not in head.strip(b"\0") and not head.startswith((codecs.BOM_LE, codecs.BOM_BE)):
         return None  # spares ordinary files the import
+    # The library takes colour codes for noise, so it only sees what is not plainly Latin text.
+    for encoding in ("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"):
+        start = head[:512].decode(encoding, "replace")
+        if "\0" not in start and sum(letter < "\u0100" for letter in start) > 0.9 * len(start):
+            return encoding[:6] if start.startswith("\ufeff") else encoding
     from charset_normalizer import from_bytes
 
     match = from_bytes(head[: len(head) & ~1], cp_isolation=_WIDE).best()

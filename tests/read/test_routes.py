@@ -118,6 +118,7 @@ ROUTES = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
     "zstd": lambda text: zstd.compress(text.encode()),
+    "colour in utf-16 without a bom": lambda text: each_line("\x1b[32m\x1b[0m", text).encode("utf-16-le"),
     "utf-32 without a bom": lambda text: text.encode("utf-32-le"),
     "a serial break first": lambda text: "\0" + text,
     "xz of utf-16": lambda text: lzma.compress(text.encode("utf-16")),
