@@ -42,6 +42,7 @@ class Seen:
     log: str
     same: bool = True  # false for a near miss that someone rejected
     confirmed: bool = False  # a person said so of this very log; an import only assumes it
+    profile: Mapping[str, Any] = field(default_factory=dict)  # the log's facts, where its text cannot ship
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class Fix:
     builds: tuple[str, ...] = ()
     introduced: str = ""
     ticket: str = ""
+    changes: tuple[str, ...] = ()  # the functions that its diff changes
+    names: tuple[str, ...] = ()  # other functions that its message names
+    date: str = ""  # when it was first posted or committed, as YYYY-MM-DD
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ class Origin:
     resolution: str = ""
     text: str = ""
     duplicates: tuple[str, ...] = ()
+    date: str = ""  # of the first report or posting, as YYYY-MM-DD
+    digest: str = ""  # of a patch's subject, by which its copies and changelog lines are found
 
 
 @dataclass(frozen=True)
