@@ -15,11 +15,21 @@ from pathlib import Path
 
 from benchmarks.logs import SPACING, make_log
 from benchmarks.timing import TRIAGE, Command, Run, measure
-from triage.parse.headlines import HEADLINES
 
 MOST_MEGABYTES = 200  # of memory, in any one process
 _TARGET_SIZE = 1000  # megabytes; the time targets are set for this, and the others for any size
 _TARGETS = {("calm", "all"): 1.0, ("calm", "1"): 1.5, ("storm", "all"): 15.0}  # times grep's time
+# What an operator would grep for. The list is fixed, since a longer one slows grep and so eases the targets.
+_HEADLINES = (
+    "ASSERTION(", "Backtrace:", "blocked for more than", "BUG: ", "Call Trace:", "Call trace:",
+    "controller is down", "cut here", "detected stall", "general protection fault", "hard LOCKUP",
+    "Hardware Error", "Hardware Unit Hang", "Internal error:", "invoked oom-killer", "kernel BUG at",
+    "Kernel panic", "LBUG", "NETDEV WATCHDOG", "nobody cared", "not responding", "NVRM: Xid", "Oops:",
+    "Out of memory:", "page allocation failure", "PANIC at", "PCIe Bus Error", "possible circular locking",
+    "possible recursive locking", "soft lockup", "SYN flooding", "table full, dropping", "Timed out tx",
+    "UBSAN:", "Unable to handle kernel", "unregister_netdevice", "VERIFY3(", "WARNING: at", "WARNING: CPU:",
+    "was evicted",
+)  # fmt: skip
 
 
 def fastest(command: Sequence[str | Path], environment: dict[str, str], repeats: int) -> Run:
@@ -29,7 +39,7 @@ def fastest(command: Sequence[str | Path], environment: dict[str, str], repeats:
 
 def compare(options: argparse.Namespace, scratch: Path, megabytes: int) -> Iterator[tuple[str, bool]]:
     log = scratch / "cluster.log"
-    headlines = "\n".join(sorted({marker.anchor for marker in HEADLINES}))
+    headlines = "\n".join(_HEADLINES)
     for work, every in SPACING.items():
         planted = make_log(log, megabytes, every)
         grep = fastest(["grep", "-c", "-F", "-e", headlines, log], {"LC_ALL": "C"}, options.repeats)
