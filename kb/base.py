@@ -1,4 +1,4 @@
-"""The corpus and a site's database, read as one."""
+"""The corpus, the history index and a site's database, read as one."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -12,6 +12,7 @@ from kb.corpus import open_corpus
 from kb.database import Database
 from kb.entry import Entry, extend
 from kb.errors import DatabaseError
+from kb.history import open_history
 from kb.index import Indexer
 from kb.paths import default_database
 
@@ -22,10 +23,14 @@ class KnowledgeBase:
     Opening is cheap. One thread at a time may use an instance.
     """
 
-    def __init__(self, corpus: Database | None, site: Database | None) -> None:
+    def __init__(
+        self, corpus: Database | None, site: Database | None, history: Database | None = None
+    ) -> None:
         self.corpus = corpus
         self.site = site
-        self.databases = [database for database in (corpus, site) if database]
+        self.history = history
+        self.databases = [database for database in (corpus, history, site) if database]
+        self.without_history = [database for database in (corpus, site) if database]
 
     @classmethod
     def open(cls, indexer: Indexer, db: Path | None, corpus: bool, missing_ok: bool, site: bool) -> Self:
@@ -35,7 +40,7 @@ class KnowledgeBase:
         if site and not present and not missing_ok and path != default_database():
             raise DatabaseError(f"no database at {path}; `triage add` or `triage import` makes one")
         own = Database.open(path, indexer) if present else None
-        return cls(open_corpus(indexer) if corpus else None, own)
+        return cls(open_corpus(indexer), own, open_history(indexer)) if corpus else cls(None, own)
 
     def close(self) -> None:
         for database in self.databases:
@@ -52,29 +57,40 @@ class KnowledgeBase:
         return self.corpus.meta("date") if self.corpus else ""
 
     def entry(self, entry_id: str) -> Entry | None:
-        found = [entry for database in self.databases if (entry := database.entry(entry_id))]
-        return _combine(found) if found else None
+        own = self.site.entry(entry_id) if self.site else None
+        if own and not own.extends:
+            return own
+        shipped = self.shipped_entry(entry_id)
+        return extend(shipped, own) if shipped and own else shipped or own
 
-    def entries(self) -> Iterator[Entry]:
-        """Yields every entry, in order of id."""
+    def shipped_entry(self, entry_id: str) -> Entry | None:
+        """The corpus's entry or else the history's, without the site's changes."""
+        found = (database.entry(entry_id) for database in (self.corpus, self.history) if database)
+        return next(filter(None, found), None)
+
+    def entries(self, *, history: bool = False) -> Iterator[Entry]:
+        """Yields the entries in order of id; of the history, unless asked, only those the site added to."""
         by_id = attrgetter("id")
-        for _, same in groupby(merge(*(database.entries() for database in self.databases), key=by_id), by_id):
-            yield _combine(list(same))
+        databases = self.databases if history else self.without_history
+        for _, same in groupby(merge(*(database.entries() for database in databases), key=by_id), by_id):
+            first, *others = same
+            yield (self.entry(first.id) or first) if others or first.extends else first
 
     def anchors(self, keys: Collection[str] | None) -> list[tuple[str, str, int]]:
-        """Calls `Database.anchors` on each database."""
-        return [anchor for database in self.databases for anchor in database.anchors(keys)]
+        """Calls `Database.anchors` on the corpus and the site's database. The history has only traces."""
+        return [anchor for database in self.without_history for anchor in database.anchors(keys)]
 
     def is_local(self, entry_id: str) -> bool:
         """Whether any of this entry's text is the site's own, and so perhaps a customer's."""
-        return bool(self.site and self.site.query("SELECT 1 FROM entries WHERE id = ?", [entry_id]))
+        return bool(self.site and self.site.has(entry_id))
+
+    def is_history(self, entry_id: str) -> bool:
+        """Whether this entry is a record of the history index. The site may have added to it."""
+        if not (self.history and self.history.has(entry_id)):
+            return False
+        return not (self.corpus and self.corpus.has(entry_id)) and not self.is_replaced(entry_id)
 
     def is_replaced(self, entry_id: str) -> bool:
         """Whether the shipped entry's patterns no longer count."""
         own = self.site.entry(entry_id) if self.site else None
         return bool(own and not own.extends)
-
-
-def _combine(versions: list[Entry]) -> Entry:
-    shipped, own = versions[0], versions[-1]
-    return extend(shipped, own) if own.extends and own is not shipped else own

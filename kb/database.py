@@ -23,7 +23,7 @@ BAD_RECORD = (ValueError, TypeError, AttributeError)  # what decoding a damaged 
 
 
 class Database:
-    """The compiled corpus, or a site's database. One thread at a time may use it."""
+    """The compiled corpus, the history index, or a site's database. One thread at a time may use it."""
 
     def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         self._connection = connection
@@ -89,6 +89,9 @@ class Database:
 
     def ids(self) -> list[str]:
         return [entry_id for (entry_id,) in self.query("SELECT id FROM entries")]
+
+    def has(self, entry_id: str) -> bool:
+        return bool(self.value("SELECT 1 FROM entries WHERE id = ?", entry_id))
 
     def entry(self, entry_id: str) -> Entry | None:
         body = self.value("SELECT body FROM entries WHERE id = ?", entry_id)

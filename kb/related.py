@@ -48,7 +48,7 @@ def _linked(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str]]:
     names = {name.lower(): name for name in names_of(entry)}
     ids = [
         other
-        for database in base.databases
+        for database in base.without_history
         for name in names
         for other in database.ids_matching(f"names : {phrase(name)}", _COMMONEST)
     ]
@@ -65,14 +65,14 @@ def _sharing_terms(base: KnowledgeBase, entry_id: str) -> dict[str, set[str]]:
     joined = "FROM terms JOIN items ON number = item"
     own = [
         term
-        for database in base.databases
+        for database in base.without_history
         for (term,) in database.query(f"SELECT term {joined} WHERE entry = ?", [entry_id])
     ]
     sql = f"SELECT DISTINCT entry {joined} WHERE term IN (?, ?, ?) AND entry != ? LIMIT {_COMMONEST}"
     sharing = {}
     for term in {re.sub("^=[ft]:", "", term) for term in own if _DISTINCTIVE.fullmatch(term)}:
         parameters = [term, f"=f:{term}", f"=t:{term}", entry_id]
-        others = {other for database in base.databases for (other,) in database.query(sql, parameters)}
+        others = {other for database in base.without_history for (other,) in database.query(sql, parameters)}
         if len(others) < _COMMONEST:
             sharing[" ".join(term.removeprefix("expr=").removeprefix("message|").split("|"))] = others
     return sharing

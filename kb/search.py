@@ -63,7 +63,7 @@ def select_entries(base: KnowledgeBase, filters: Filters) -> Iterator[Entry]:
     if filters.source == "site":
         ids = set(base.site.ids()) if base.site else set()
     elif wanted:  # one facet only: a site's addition may supply the others
-        ids = {found for db in base.databases for found in db.ids_matching(f"facets : {min(wanted)}")}
+        ids = {found for db in base.without_history for found in db.ids_matching(f"facets : {min(wanted)}")}
     entries = base.entries() if ids is None else filter(None, map(base.entry, sorted(ids)))
     return (entry for entry in entries if _passes(base, entry, wanted, filters.source))
 

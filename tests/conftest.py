@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from kb.corpus import open_corpus
 from triage.cli import run
 from triage.match.indexing import INDEXER
 
+os.environ["TRIAGE_HISTORY"] = ""  # wider fixtures and imports run before `isolated`
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
@@ -39,6 +41,7 @@ def isolated(tmp_path, cache_home, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))
     monkeypatch.delenv("TRIAGE_CORPUS", raising=False)
+    monkeypatch.setenv("TRIAGE_HISTORY", "")
 
 
 @pytest.fixture

@@ -122,7 +122,7 @@ def edit(
     with open_knowledge(db, missing_ok=True) as base:
         whole = find_entry(base, entry_id)
         own = (base.site.entry(whole.id) if base.site else None) or Entry(whole.id, extends=True)
-        shipped = base.corpus.entry(whole.id) if base.corpus and own.extends and not override else None
+        shipped = base.shipped_entry(whole.id) if own.extends and not override else None
     texts = {"title": title, "type": entry_type, "severity": severity, "basis": basis}
     texts |= {"impact": impact, "cause": cause, "workaround": workaround, "fix": fix}
     given = {name: value for name, value in texts.items() if value is not None}
@@ -162,7 +162,7 @@ def remove(
             )
         if not base.site:
             raise TriageError("the site's database holds nothing")
-        restored = {entry_id for entry_id in ids if base.corpus and base.corpus.entry(entry_id)}
+        restored = {entry_id for entry_id in ids if base.shipped_entry(entry_id)}
     if (
         ids
         and sys.stdin.isatty()

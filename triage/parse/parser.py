@@ -116,13 +116,13 @@ class Parser:
         """Loads the templates that the block's words allow, until loading them all is cheaper."""
         long = len(data) > SHORT_BYTES
         self._long_bytes += len(data) * long
-        if self._base.databases and not (long and (self._whole or self._repays_loading_all())):
+        if self._base.without_history and not (long and (self._whole or self._repays_loading_all())):
             return WindowFinder(Vocabulary(self._base.anchors(text_keys(_text(data))), long_input=False))
         self._whole = self._whole or WindowFinder(Vocabulary(self._base.anchors(None), long_input=long))
         return self._whole
 
     def _repays_loading_all(self) -> bool:
-        patterns = sum(database.pattern_count() for database in self._base.databases)
+        patterns = sum(database.pattern_count() for database in self._base.without_history)
         return self._long_bytes > _BYTES_PER_PATTERN * patterns
 
 

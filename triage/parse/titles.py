@@ -1,30 +1,10 @@
 """Writes an incident's short title. For a hang or an OOM, the function is a location and is not blamed."""
 
+from kb.titles import BY_ADDRESS, BY_KIND
 from triage.model import Incident, Signature
 from triage.parse.signature import culprit_of, name_of
 
 _MAX_CHARACTERS = 120
-_BY_ADDRESS = {
-    "null": "NULL pointer dereference",
-    "error-pointer": "error pointer dereference",
-    "list-poison": "use of a deleted list entry",
-    "slab-poison": "use of freed or uninitialised memory",
-}
-_BY_KIND = {
-    "oops": "bad memory access",
-    "bug": "kernel BUG",
-    "warning": "kernel warning",
-    "assertion": "assertion failed",
-    "hung-task": "task hung",
-    "soft-lockup": "soft lockup",
-    "hard-lockup": "hard lockup",
-    "rcu-stall": "RCU stall",
-    "lockdep": "locking error",
-    "backtrace": "stack trace",
-    "panic": "kernel panic",
-    "oom": "out of memory",
-    "alloc-failure": "allocation failed",
-}
 
 
 def title_of(incident: Incident, signature: Signature) -> str:
@@ -36,7 +16,7 @@ def _title(incident: Incident, signature: Signature) -> str:
     kind, facts = incident.kind, incident.facts
     if kind == "message":
         return incident.headline
-    what = _BY_ADDRESS.get(facts.get("address_class", "")) or name_of(signature, "what") or _BY_KIND[kind]
+    what = BY_ADDRESS.get(facts.get("address_class", "")) or name_of(signature, "what") or BY_KIND[kind]
     if kind == "oops" and "address_class" not in facts and not name_of(signature, "what"):
         what = "general protection fault" if "protection" in incident.headline else "kernel oops"
     place = (name_of(signature, "function") if kind == "assertion" else None) or culprit_of(signature)
@@ -46,7 +26,7 @@ def _title(incident: Incident, signature: Signature) -> str:
         what = "cgroup out of memory" if facts.get("oom_cause") == "cgroup" else what
         return f"{what}, {facts['victim']} killed" if "victim" in facts else what
     if kind == "alloc-failure":
-        what = f"order-{facts['order']} {_BY_KIND[kind]}" if "order" in facts else _BY_KIND[kind]
+        what = f"order-{facts['order']} {BY_KIND[kind]}" if "order" in facts else BY_KIND[kind]
         return f"{what}, allocating from {place}" if place else what
     if driver := name_of(signature, "driver"):
         return f"transmit queue timed out on {driver}"

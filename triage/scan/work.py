@@ -32,7 +32,7 @@ class Setup(NamedTuple):
 
     @classmethod
     def of(cls, base: KnowledgeBase) -> "Setup":
-        anchors = [database.checksum() for database in base.databases]
+        anchors = [database.checksum() for database in base.without_history]
         db = Path(base.site.name).absolute() if base.site else None
         return cls(db, base.corpus is not None, zlib.crc32(ascii((__version__, anchors)).encode()))
 
@@ -71,7 +71,7 @@ def run_elsewhere(setup: Setup, job: Job) -> Outcome:
     """The entry point of another process. Each of its threads keeps a parser between jobs."""
     if getattr(_held, "setup", None) != setup:
         opened = open_knowledge(setup.db, setup.corpus)
-        base = opened if setup.db else KnowledgeBase(opened.corpus, None)
+        base = opened if setup.db else KnowledgeBase(opened.corpus, None, opened.history)
         if Setup.of(base).checksum != setup.checksum:
             raise TriageError("a worker has another release, corpus or database; give all the same ones")
         _held.setup, _held.parser = setup, make_parser(base)

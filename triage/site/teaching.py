@@ -10,7 +10,7 @@ from kb.entry import Entry, Seen
 from kb.errors import TriageError
 from kb.merge import merge_entries
 from kb.store import Store
-from triage.site.database import shipped_ids
+from triage.site.database import is_shipped, shipped_ids
 
 _ID_CHARACTERS = 48
 
@@ -51,9 +51,10 @@ def save_edit(store: Store, before: Entry, after: Entry) -> None:
 def teach(store: Store, entry_id: str, seen: Seen) -> bool:
     """Adds a variant or near miss, replacing any opposite label. Returns False if it was already there."""
     seen = replace(seen, confirmed=seen.same)
+    shipped = is_shipped(entry_id)
     with store.transaction():
         entry = store.entry(entry_id)
-        if entry is None and entry_id not in shipped_ids():
+        if entry is None and not shipped:
             raise TriageError(f"no entry {entry_id}")
         entry = entry or Entry(entry_id, extends=True)
         if seen in entry.seen:

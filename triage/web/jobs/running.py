@@ -11,6 +11,7 @@ from kb.base import KnowledgeBase
 from kb.corpus import open_corpus
 from kb.database import Database, file_state
 from kb.errors import TriageError
+from kb.history import open_history, updated_history
 from kb.paths import data_folder
 from triage.match.indexing import INDEXER
 from triage.web.settings import Source
@@ -26,8 +27,10 @@ class DefectError(Exception):
 def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
     try:
         with _open_site(source.db) as site:
-            corpus = _open_corpus(source, file_state(data_folder() / "corpus.db")) if source.corpus else None
-            return job(KnowledgeBase(corpus, site))
+            if not source.corpus:
+                return job(KnowledgeBase(None, site))
+            corpus = _open_corpus(source, file_state(data_folder() / "corpus.db"))
+            return job(KnowledgeBase(corpus, site, _open_history(source, file_state(updated_history()))))
     except TriageError:
         raise
     except Exception as error:
@@ -40,6 +43,12 @@ def run_job(source: Source, job: Callable[[KnowledgeBase], T]) -> T:
 def _open_corpus(source: Source, state: object) -> Database:
     """Keeps the corpus open until an argument changes."""
     return open_corpus(INDEXER)
+
+
+@lru_cache(maxsize=1)
+def _open_history(source: Source, state: object) -> Database | None:
+    """Keeps the history index open until an argument changes."""
+    return open_history(INDEXER)
 
 
 @contextmanager
