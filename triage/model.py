@@ -138,6 +138,7 @@ class Evidence(NamedTuple):
     text: str
     favours: bool | None = True  # None: noted, and not counted
     lines: tuple[int, ...] = ()
+    weight: float | None = None  # what the model adds to the log-odds for it; None where no model weighed it
 
     def __str__(self) -> str:
         return ("against: " if self.favours is False else "") + self.text
@@ -152,12 +153,16 @@ class Match:
     evidence: tuple[Evidence, ...] = ()
     alignment: tuple[tuple[str | None, str | None], ...] = ()  # the log's function beside the entry's
     local: bool = False  # some of the entry's text is the site's own
+    measured: bool = False  # `confidence` is the model's chance, and not a fixed figure for the verdict
+    sets_apart: str = ""  # where several bugs fit: what tells this one from the others
 
     def to_dict(self) -> dict[str, Any]:
         left_out = ("patterns", "seen", "examples", "extends", "fallout")
         return {name: value for name, value in entry_data(self.entry).items() if name not in left_out} | {
             "verdict": self.verdict,
             "confidence": self.confidence,
+            "measured": self.measured,
+            "sets_apart": self.sets_apart or None,
             "applies": self.applies,
             "evidence": [str(item) for item in self.evidence],
             "lines": sorted({line for item in self.evidence for line in item.lines}),

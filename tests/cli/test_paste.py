@@ -164,7 +164,7 @@ def test_compare(cli, tmp_path):
     stack = ("acme_fault", "acme_read", "acme_open")
     for name, log in (
         ("a", oops(*stack)),
-        ("same", oops(*stack, kernel="6.6.1")),
+        ("same", oops(*stack, kernel="6.2.1")),
         ("other", hung("f")),
         ("none", "Hi."),
     ):

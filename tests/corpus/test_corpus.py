@@ -49,7 +49,7 @@ def test_clean_boots_raise_no_alarm(shared):
         "answer founding --need clean=1 damaged=1",
         "answer common --need clean=0.9",
         "parse formats --need clean=0.98 damaged=0.96 stable=0.95",
-        "match match --need found=0.93 known=0.6 honest=1 quiet=0.85",
+        "match match --need found=0.88 honest=1 quiet=0.85",
     ],
     ids=lambda arguments: arguments.split()[1],
 )

@@ -6,12 +6,13 @@ import pytest
 
 from kb.entry import Origin, Seen
 from tests.logs import OOPS, frames, hung, only, oops, report, taught, written
+from tests.match.pairs import ASSERTION, DEEP, elsewhere, imported, warning
 from triage.match.align import is_renamed
 from triage.match.indexing import RULES, index_items
 from triage.parse.excerpts import excerpts, might_hold_log
 
-DEEP = ("acme_wait", "acme_flush", "acme_close", "acme_release", "acme_teardown")
-ASSERTION = "LustreError: 1:0:(a.c:1:acme_check()) ASSERTION( {} ) failed:\n".format
+JOURNAL = ("jbd2_log_wait_commit", "jbd2_complete_transaction", "ext4_fc_commit", "ext4_sync_file")
+BLOCK = ("blk_mq_put_tag", "blk_mq_free_request", "blk_mq_end_request")
 
 
 def watchdog(driver):
@@ -20,20 +21,23 @@ def watchdog(driver):
 
 
 CASES = {
-    "the same stack": (hung(*DEEP), hung(*DEEP, task="other:7", kernel="6.6.1"), "known"),
+    "the same stack on the same release": (hung(*DEEP), hung(*DEEP, task="worker:7"), "known"),
+    "the same stack, years apart": (hung(*DEEP), hung(*DEEP, task="other:7", kernel="4.19.1"), "likely"),
     "an inlined frame": (hung(*DEEP), hung(*DEEP[:2], *DEEP[3:]), "known"),
-    "a hung task and its crash bt": (hung(*DEEP), "".join(f" #{n} [ffff880000000100] {f} at ffffffff81000010\n" for n, f in enumerate(("schedule", *DEEP))), "known"),
-    "cut after two frames": (hung(*DEEP), hung(*DEEP[:2], whole=False), "likely"),
+    "a stack alone": (hung(*DEEP), "".join(f" #{n} [ffff880000000100] {f} at ffffffff81000010\n" for n, f in enumerate(("schedule", *DEEP))), "likely"),
+    "cut after two frames": (hung(*DEEP), hung(*DEEP[:2], whole=False, task="other:7", kernel="6.3.1"), "likely"),
     "another caller of the culprit": (hung(*DEEP), hung(DEEP[0], "other_flush", "other_close"), "related"),
-    "another culprit": (oops(*DEEP), oops("other_fault", *DEEP[1:]), "related"),
-    "another kind": (hung(*DEEP), oops(*DEEP), "related"),
+    "another culprit on another release": (oops(*DEEP), oops("other_fault", *DEEP[1:], kernel="5.10.1"), "related"),
+    "a warning here and an oops there": (warning(*DEEP), oops(*DEEP), "known"),
+    "a warning and an oops, some releases apart": (warning(*DEEP, kernel="5.18.2"), oops(*DEEP), "likely"),
+    "a fault in a much used subsystem": (oops(*BLOCK), oops(*BLOCK), "known"),
     "a sibling driver": (oops("mlx4_poll_cq", "mlx4_poll"), oops("mlx5_poll_cq", "mlx5_poll"), "unknown"),
     "an assertion without its stack": (ASSERTION("refs > 0") + frames(*DEEP), ASSERTION("refs > 0"), "known"),
     "another assertion on the same stack": (ASSERTION("refs > 0") + frames(*DEEP), ASSERTION("size < 8") + frames(*DEEP), "related"),
     "one assertion by another path": (ASSERTION("refs > 0") + frames(*DEEP), ASSERTION("refs > 0") + frames(DEEP[0], "x_a", "x_b"), "likely"),
-    "a generic stack and the same driver": (watchdog("igb"), watchdog("igb"), "likely"),
+    "a generic stack and the same driver": (watchdog("igb"), watchdog("igb").replace("0x1/", "0x2/"), "likely"),
     "a generic stack and another driver": (watchdog("igb"), watchdog("ixgbe"), "related"),
-    "nothing but a journal wait": (hung("jbd2_log_wait_commit", "vfs_fsync"), hung("jbd2_log_wait_commit", "vfs_fsync", task="b:1"), "unknown"),
+    "nothing but a journal wait": (hung(*JOURNAL), hung(*JOURNAL), "likely"),
     "nothing but the same panic": ("Kernel panic - not syncing: Fatal exception in interrupt now", "Kernel panic - not syncing: Fatal exception in interrupt now", "related"),
     "a message with other numbers": ("acme 0000:01:00.0 eth0: ring 3 stuck after 50 ms", "acme 0000:05:00.1 enp5s0: ring 0 stuck after 9 ms", "known"),
     "a reworded message": ("acme: session table full, dropping request", "acme: session table is full, dropping new request", "likely"),
@@ -44,7 +48,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_verdict(name):
     lesson, question, verdict = CASES[name]
-    assert only(question, taught(lesson)).verdict == verdict
+    assert only(elsewhere(question), imported(lesson)).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -103,7 +107,7 @@ def test_the_rules_version_changes_whenever_the_index_would():
     items = [
         (item.data, sorted(item.terms), item.leading) for entry in entries for item in index_items(entry)
     ]
-    assert (RULES, zlib.crc32(json.dumps(items).encode())) == ("4", 3471302844), (
+    assert (RULES, zlib.crc32(json.dumps(items).encode())) == ("5", 1848869499), (
         "raise RULES, then record the new sum"
     )
 

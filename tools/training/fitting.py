@@ -1,80 +1,66 @@
-"""Fits and calibrates a logistic model, and measures it against the plain rules on unseen bugs."""
+"""Fits the model, and answers questions with it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from tools.training.pairs import Pair
-from triage.match.evidence import compare_signatures
-from triage.match.judged import KNOWN, LIKELY
-from triage.match.model import Model
-from triage.match.rules import rule_level
-from triage.match.samples import combined_level, model_level
+from tools.training.questions import Question
+from triage.match.clues import FEATURES
+from triage.match.model import Model, Standing, standing_of
 
-FOLDS = 5
-_BINS = (0, 0.1, 0.5, 0.8, 0.95, 1.01)
+_INVERSE_PENALTY = 1.0  # for one round; further rounds repeat the same logs, so they share it
+_DIGITS = 3
 
 
-class Table(NamedTuple):
-    inputs: Any
-    same: Any
-    bugs: Any
-    rules: Any
+class Answer(NamedTuple):
+    bug: str
+    standing: Standing
+    may_be_known: bool
 
 
-def tabulate(pairs: Sequence[Pair]) -> Table:
-    """Pairs with no evidence at all are left out: the index would never bring them together."""
-    compared = ((pair, compare_signatures(pair.asked, pair.taught).features) for pair in pairs)
-    rows = [
-        (pair, found) for pair, found in compared if found.agreed or found.names_agree or found.words_agree
-    ]
-    return Table(
-        np.array([found for _, found in rows], dtype=float),
-        np.array([pair.same for pair, _ in rows]),
-        np.array([pair.bug for pair, _ in rows]),
-        np.array([rule_level(found, pair.asked, pair.taught) for pair, found in rows]),
+def fit(scoring: Sequence[Question], calibrating: Sequence[Question]) -> Model:
+    """Fits the clues' weights to the first questions, and the chance in a crowd to the second."""
+    model = _fit_weights(scoring)
+    leaders = [(it.log.bug, ranked[0]) for it in calibrating for ranked in answers(model, it) if ranked]
+    fitted = LogisticRegression(C=10, solver="newton-cholesky").fit(
+        [leader.standing[:2] for _, leader in leaders], [leader.bug == bug for bug, leader in leaders]
     )
+    scale, crowding, offset = (round(float(it), _DIGITS) for it in (*fitted.coef_[0], *fitted.intercept_))
+    return model._replace(scale=scale, crowding=min(crowding, 0), offset=offset)
 
 
-def fit(inputs: Any, same: Any, bugs: Any) -> Model:
-    """Platt scaling on out-of-fold scores. It is linear, so it folds into the weights."""
-    learner = LogisticRegression(C=1.0, max_iter=2000)
-    scores = cross_val_predict(
-        learner, inputs, same, groups=bugs, cv=GroupKFold(FOLDS), method="decision_function"
-    )
-    scaling = LogisticRegression(C=1e6).fit(scores.reshape(-1, 1), same)
-    learner.fit(inputs, same)
-    slope, shift = float(scaling.coef_[0][0]), float(scaling.intercept_[0])
-    weights = [round(slope * float(weight), 3) for weight in learner.coef_[0]]
-    return Model(weights, round(slope * float(learner.intercept_[0]) + shift, 3))
+def _fit_weights(questions: Sequence[Question]) -> Model:
+    """Fits a logistic regression, dropping any feature whose weight comes out with the wrong sign."""
+    pairs = [(pair, it.log.bug) for it in questions for pairs in it.incidents for pair in pairs]
+    columns = {feature: number for number, feature in enumerate(FEATURES)}
+    inputs = np.zeros((len(pairs), len(columns)))
+    for row, (pair, _) in enumerate(pairs):
+        for clue in pair.clues:
+            inputs[row, columns[clue.feature]] += clue.value
+    same = [pair.bug == bug for pair, bug in pairs]
+    rounds = len({question.round for question in questions})
+    while True:
+        fitted = LogisticRegression(C=_INVERSE_PENALTY / rounds, solver="newton-cholesky")
+        fitted.fit(inputs[:, list(columns.values())], same)
+        weights = {name: round(float(it), _DIGITS) for name, it in zip(columns, fitted.coef_[0], strict=True)}
+        worst = min(weights, key=lambda feature: weights[feature] * FEATURES[feature])
+        if weights[worst] * FEATURES[worst] >= 0:
+            return Model(dict.fromkeys(FEATURES, 0.0) | weights, round(float(fitted.intercept_[0]), _DIGITS))
+        del columns[worst]
 
 
-def cross_validate(table: Table) -> Iterator[str]:
-    """Lines of a report."""
-    chances = np.zeros(len(table.same))
-    for train, test in GroupKFold(FOLDS).split(table.inputs, table.same, table.bugs):
-        model = fit(table.inputs[train], table.same[train], table.bugs[train])
-        chances[test] = [model.chance(row) for row in table.inputs[test]]
-    same = table.same
-    yield f"{len(set(table.bugs))} bugs; {same.sum()} pairs of one bug, {(~same).sum()} of different bugs"
-    yield f"{'':12}{'found':>8}{'known':>8}{'precise':>9}{'quiet':>8}"
-    deciders = {
-        "rules": table.rules,
-        "model": np.array([model_level(chance) for chance in chances]),
-        "both": np.array([combined_level(*pair) for pair in zip(table.rules, chances, strict=True)]),
-    }
-    for name, levels in deciders.items():
-        known, sure = levels >= KNOWN, levels >= LIKELY
-        shares = (sure[same].mean(), known[same].mean(), same[known].mean(), 1 - sure[~same].mean())
-        yield f"{name:12}" + "".join(
-            f"{share:{width}.1%}" for share, width in zip(shares, (8, 8, 9, 8), strict=True)
+def answers(model: Model, question: Question) -> Iterator[list[Answer]]:
+    """Yields, for each incident, the three bugs that score highest."""
+    for pairs in question.incidents:
+        scored = sorted(
+            ((model.score(pair.clues), pair.may_be_known, pair.bug) for pair in pairs), reverse=True
         )
-    yield f"{'chance':12}{'pairs':>8}{'stated':>8}{'right':>9}"
-    for low, high in pairwise(_BINS):
-        if (inside := (chances >= low) & (chances < high)).any():
-            label = f"{low:.2f}-{min(high, 1):.2f}"
-            yield f"{label:12}{inside.sum():8}{chances[inside].mean():8.1%}{same[inside].mean():9.1%}"
+        best: dict[str, tuple[float, bool]] = {}
+        for score, sure, bug in scored:
+            best.setdefault(bug, (score, sure))
+        yield [
+            Answer(bug, standing_of(score, [it for other, (it, _) in best.items() if other != bug]), sure)
+            for bug, (score, sure) in list(best.items())[:3]
+        ]

@@ -12,7 +12,7 @@ from triage.cli.options import JsonOption
 from triage.match.comparison import compare_reports
 from triage.model import SCHEMA
 from triage.render.outline import Row, Section
-from triage.render.reasons import evidence_rows, ignored_rows, side_by_side
+from triage.render.reasons import confidence_text, evidence_rows, ignored_rows, side_by_side
 from triage.render.text import sections_text
 
 _ANSWERS = {
@@ -41,6 +41,7 @@ def compare(
                 "schema": SCHEMA,
                 "verdict": found.verdict,
                 "confidence": found.confidence,
+                "measured": found.measured,
                 "evidence": [str(item) for item in found.evidence],
                 "alignment": found.alignment,
                 "incidents": [found.first.to_dict(), found.second.to_dict()],
@@ -53,7 +54,7 @@ def compare(
     rows += [
         row._replace(text=f"in {label}, {row.text}") for label, _, side in sides for row in ignored_rows(side)
     ]
-    heading = f"{_ANSWERS[found.verdict]} (confidence {found.confidence:.2f})"
+    heading = f"{_ANSWERS[found.verdict]} ({confidence_text(found.confidence, found.measured)})"
     say(sections_text([Section(found.verdict, heading, rows)], use_colour()))
 
 

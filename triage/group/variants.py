@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 from triage.match.align import align
-from triage.match.evidence import word_similarity
 from triage.match.kinds import FAULTS
+from triage.match.wording import word_similarity
 from triage.model import Finding
 from triage.parse.signature import culprit_of
 

@@ -1,17 +1,10 @@
 """Aligns two stacks from top to bottom, allowing for inlined and renamed functions."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from math import log2
 from typing import NamedTuple
 
-from triage.data import sections
-from triage.parse.roles import COMMON, ORDINARY, role_of
-
 Row = tuple[str | None, str | None]
-LEAST_FREQUENT = 5  # bugs; a function in no more than this many has full weight
 _RENAME_SIMILARITY = 76
-_COMMON_WEIGHT = 0.25
 _SYNONYMS = {"folio": "page", "folios": "pages", "hdlr": "handler", "cb": "callback"}
 _OPPOSITES = {"un", "no", "not", "de", "read", "write", "get", "put", "free", "alloc", "rx", "tx", "sq", "rq"}
 
@@ -33,23 +26,6 @@ class Alignment(NamedTuple):
             rows += [(ours, None) for ours in gap.ours] + [(None, theirs) for theirs in gap.theirs]
             rows += self.pairs[number : number + 1]
         return tuple(rows)
-
-
-@cache
-def _frequencies() -> dict[str, int]:
-    pairs = (line.split() for line in sections("frequencies.txt")["bugs"])
-    return {function: int(count) for function, count in pairs}
-
-
-def rarity(function: str) -> float:
-    """Returns a weight from 1, for a function in few bugs' stacks, down to 0 for generic infrastructure."""
-    role = role_of(function)
-    if role != ORDINARY:
-        return _COMMON_WEIGHT if role == COMMON else 0.0
-    return max(
-        1 - 0.2 * log2(max(_frequencies().get(function, 0), LEAST_FREQUENT) / LEAST_FREQUENT),
-        _COMMON_WEIGHT + 0.1,
-    )
 
 
 def bare(function: str) -> str:

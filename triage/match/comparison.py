@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from kb.entry import VERDICTS
 from triage.errors import InputError
-from triage.match.samples import judge_sample
-from triage.match.verdicts import banded
+from triage.match.judged import KNOWN
+from triage.match.samples import among_rivals, judge_sample
+from triage.match.verdicts import confidence_of
 from triage.model import Evidence, Finding, Report
+from triage.parse.profile import profile_of
 
 _MAX_FINDINGS = 20
 
@@ -16,6 +18,7 @@ class Likeness(NamedTuple):
     second: Finding
     verdict: str
     confidence: float
+    measured: bool  # as for a `Match`
     evidence: tuple[Evidence, ...]
     alignment: tuple[tuple[str | None, str | None], ...]
 
@@ -36,8 +39,11 @@ def _causes(report: Report, which: str) -> list[Finding]:
 
 
 def _compare(first: Finding, second: Finding) -> Likeness:
-    judged, chance = judge_sample(first.incident, first.signature, second.signature)
+    ours, theirs = (profile_of(finding.incident, finding.signature) for finding in (first, second))
+    judged = among_rivals(judge_sample(first.incident, ours, theirs), ())
+    if first.incident.text == second.incident.text:
+        copy = Evidence("the two are copies of one report")
+        judged = judged._replace(level=KNOWN, evidence=(copy, *judged.evidence), chance=None)
     evidence = judged.evidence or (Evidence("the two have no frame, name or message in common", False),)
-    return Likeness(
-        first, second, VERDICTS[judged.level], banded(judged.level, chance), evidence, judged.alignment
-    )
+    verdict, measured = VERDICTS[judged.level], judged.chance is not None
+    return Likeness(first, second, verdict, confidence_of(judged), measured, evidence, judged.alignment)

@@ -12,21 +12,32 @@ from kb.entry import Entry, Pattern
 from kb.index import Indexer, IndexItem
 from triage.match.align import bare
 from triage.model import Incident, Signature
+from triage.parse.profile import Profile, occurrence_of, profile_of
 from triage.parse.signature import FINGERPRINT_VERSION, sign
 from triage.parse.words import message_template
 
 # Raise this with any change to parsing, roles or terms: stored indexes are then derived again.
-RULES = "4"
+RULES = "5"
 _TOP_FUNCTIONS = 8
 
 
 class Sample(NamedTuple):
-    """The signature of a log that an entry has seen."""
+    """The profile of a log that an entry has seen."""
 
-    signature: Signature
-    same: bool
-    first: bool  # the entry's leading sample; a ticket's later traces are often fallout
-    confirmed: bool
+    profile: Profile
+    same: bool = True  # false for a near miss that someone rejected
+    first: bool = True  # the entry's leading sample; a ticket's later traces are often fallout
+    confirmed: bool = False  # a person saved or confirmed this very log
+    occurrence: int = 0  # see `occurrence_of`
+
+    def item(self, leading: tuple[str, ...] = ()) -> IndexItem:
+        data = json.dumps({"sample": [self.profile.to_dict(), *self[1:]]}, separators=(",", ":"))
+        return IndexItem(data, tuple(profile_terms(self.profile)), leading)
+
+
+def is_written_by_hand(entry: Entry) -> bool:
+    """Whether a person made this stored entry. An import has an origin, or extends a shipped entry."""
+    return entry.origin is None and not entry.extends
 
 
 def index_items(entry: Entry) -> Iterator[IndexItem]:
@@ -46,10 +57,9 @@ def index_items(entry: Entry) -> Iterator[IndexItem]:
             leading = (
                 (message_template(incident.message),) if incident.kind == "message" and seen.same else ()
             )
-            data = json.dumps(
-                {"sample": [signature, seen.same, first, seen.confirmed]}, separators=(",", ":")
-            )
-            yield IndexItem(data, tuple(signature_terms(signature)), leading)
+            profile = profile_of(incident, signature)
+            confirmed = seen.confirmed or is_written_by_hand(entry)
+            yield Sample(profile, seen.same, first, confirmed, occurrence_of(incident)).item(leading)
 
 
 def _fingerprint_of(log: str) -> str | None:
@@ -83,21 +93,17 @@ def read_item(data: str) -> Pattern | Sample:
     if "pattern" in stored:
         return msgspec.convert(stored["pattern"], Pattern)
     fields, *flags = stored["sample"]
-    return Sample(Signature._make(tuple(f) if isinstance(f, list) else f for f in fields), *flags)
+    return Sample(Profile.from_dict(fields), *flags)
 
 
-def signature_terms(signature: Signature) -> set[str]:
-    """Lists a signature's index terms. Pairs find an entry whose single functions and words are common."""
-    functions = [bare(function) for function in signature.functions[:_TOP_FUNCTIONS]]
-    words = signature.words[:_TOP_FUNCTIONS]
-    terms = {*functions, *map("<".join, pairwise(functions)), *signature.names}
+def profile_terms(profile: Profile) -> set[str]:
+    """Lists a profile's index terms. Pairs find an entry whose single functions and words are common."""
+    functions = [bare(function) for function in profile.functions[:_TOP_FUNCTIONS]]
+    words = profile.words[:_TOP_FUNCTIONS]
+    terms = {*functions, *map("<".join, pairwise(functions)), *profile.names}
+    terms |= {*map(bare, profile.freed), *(f"lock={lock}" for lock in profile.locks)}
     terms |= {" ".join(pair) for pair in pairwise(words)} | {f"{word} " for word in words if len(word) > 5}
-    whole = (
-        signature.inferred_kind,
-        *functions[:5],
-        *signature.names,
-        *(() if functions else signature.words),
-    )
+    whole = (profile.kind, *functions[:5], *profile.names, *(() if functions else profile.words))
     return terms | {"|".join(whole)}
 
 

@@ -1,35 +1,69 @@
 """Judges an incident against a sample log stored in an entry."""
 
-from triage.match.evidence import compare_signatures
-from triage.match.judged import KNOWN, LIKELY, RELATED, Judged
-from triage.match.model import shipped_model
-from triage.match.rules import rule_level
-from triage.model import Evidence, Incident, Signature
+from collections.abc import Sequence
+from math import log
 
-_CHANCE_FOR = {KNOWN: 0.95, LIKELY: 0.5}
-_VETO_BELOW = 0.8
+from triage.match.evidence import compare_profiles
+from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
+from triage.match.model import shipped_model, standing_of
+from triage.match.rarity import shipped_rarity
+from triage.match.symptoms import is_symptom, judge_symptom
+from triage.model import Evidence, Incident
+from triage.parse.profile import Profile
 
-
-def model_level(chance: float) -> int:
-    """Returns the verdict level that the model alone would give."""
-    return next((level for level, least in _CHANCE_FOR.items() if chance >= least), RELATED)
-
-
-def combined_level(by_rules: int, chance: float) -> int:
-    """Returns the rules' level, but lets the model veto `known`. docs/matching.md compares the options."""
-    return min(by_rules, LIKELY) if chance < _VETO_BELOW else by_rules
+_LEAST_SHOWN = 0.05  # log-odds
 
 
-def judge_sample(incident: Incident, ours: Signature, theirs: Signature) -> tuple[Judged, float]:
-    """Returns the judgement and the model's probability that the two signatures are one bug."""
-    features, alignment, notes = compare_signatures(ours, theirs)
-    chance = shipped_model().chance(features)
-    by_rules = rule_level(features, ours, theirs)
-    level = combined_level(by_rules, chance)
-    if level < by_rules:
-        notes += (Evidence("different bugs have agreed this well before", None),)
+def judge_sample(incident: Incident, ours: Profile, theirs: Profile) -> Judged:
+    """Weighs the pair alone. Where it has a score, its level is only a ceiling until `among_rivals`."""
+    if is_symptom(ours, theirs):
+        judged = judge_symptom(ours, theirs)
+        return judged._replace(evidence=_with_lines(judged.evidence, (incident.line,)))
+    model = shipped_model()
+    found = compare_profiles(ours, theirs, shipped_rarity())
+    clues, alignment, contradiction = found
+    weighed = sorted(
+        ((model.scale * model.weight(clue), clue.text) for clue in clues), key=lambda item: -item[0]
+    )
+    evidence = [
+        Evidence(text, weight > 0, (), weight) for weight, text in weighed if abs(weight) >= _LEAST_SHOWN
+    ]
+    if contradiction:
+        evidence = [item for item in evidence if item.text != contradiction]
+        evidence.append(Evidence(f"{contradiction}, which rules it out", False))
+    if bool(ours.functions) != bool(theirs.functions):
+        evidence.append(Evidence("only one of the two has a stack", None))
+    elif ours.guessed or theirs.guessed:
+        evidence.append(Evidence("one stack has only unreliable frames", None))
     agreed = {function for function, _ in alignment.pairs}
     lines = tuple(frame.line for frame in incident.frames if frame.stable_name in agreed) or (incident.line,)
-    evidence = tuple(note if number else note._replace(lines=lines) for number, note in enumerate(notes))
-    specificity = round(100 * (features.agreed + features.names_agree + features.words_agree))
-    return Judged(level, specificity, evidence, alignment.rows()), chance
+    ceiling = UNKNOWN if not found.is_lead else RELATED if contradiction else KNOWN
+    score = model.score(clues)
+    return Judged(ceiling, 0, _with_lines(evidence, lines), alignment.rows(), score=score, doubt=found.doubt)
+
+
+def among_rivals(judged: Judged, rivals: Sequence[float]) -> Judged:
+    """Gives a scored pair its chance and its level. `rivals` are the scores of the other bugs retrieved."""
+    if judged.score is None:
+        return judged
+    model = shipped_model()
+    standing = standing_of(judged.score, rivals)
+    chance, alone = model.chance(standing), model.chance(standing_of(judged.score, ()))
+    if judged.level <= RELATED:  # ruled out, or no lead at all
+        return judged._replace(chance=0.0)
+    level, evidence = model.level(chance), judged.evidence
+    if level == KNOWN and judged.doubt:
+        level, evidence = LIKELY, (*evidence, Evidence(f"not certain: {judged.doubt}", None))
+    if (weight := _odds(chance) - _odds(alone)) <= -_LEAST_SHOWN:
+        how = "fits as well or better" if standing.share <= 0.5 else "has some of the same evidence"
+        evidence += (Evidence(f"another known bug {how}", False, (), weight),)
+    crowded_out = chance < model.likely <= alone
+    return judged._replace(level=level, evidence=evidence, chance=chance, crowded_out=crowded_out)
+
+
+def _odds(chance: float) -> float:
+    return log(chance / (1 - chance))
+
+
+def _with_lines(evidence: Sequence[Evidence], lines: tuple[int, ...]) -> tuple[Evidence, ...]:
+    return tuple(item if number else item._replace(lines=lines) for number, item in enumerate(evidence))

@@ -1,124 +1,34 @@
-"""Ranks the candidates, taking account of versions, rejections and the margin over the runner-up."""
+"""Ranks the contenders, taking account of versions, the team's word and the margin over the runner-up."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from kb.base import KnowledgeBase
-from kb.entry import VERDICTS, Entry, Pattern
+from kb.entry import VERDICTS
 from kb.versions import judge
-from triage.match.candidates import find_candidates
-from triage.match.indexing import Sample
+from triage.match.contenders import Contender, find_contenders, is_taught, same_bug
+from triage.match.indexing import is_written_by_hand
 from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
-from triage.match.written import judge_pattern
+from triage.match.shortlist import differences
 from triage.model import Evidence, Incident, Match, Signature
 
 MOST_MATCHES = 5
-# The confidence that each verdict may state. Only a written pattern for a bug reaches the very top.
-_BANDS = {UNKNOWN: (0.0, 0.2), RELATED: (0.02, 0.49), LIKELY: (0.5, 0.94), KNOWN: (0.95, 0.989)}
-_WRITTEN = {RELATED: 0.3, LIKELY: 0.8, KNOWN: 0.97}
-_WRITTEN_BUG_BONUS = 0.02
-_SETTLED = 1 << 30
-_LATER_PART = 0.6
+_FIXED = {UNKNOWN: 0.0, RELATED: 0.1, LIKELY: 0.8, KNOWN: 0.97}  # the confidence where no model gives one
+_BUG_BONUS = 0.02
 _CLEAR_MARGIN = 1.15  # times the runner-up's specificity
-
-
-class _Contender(NamedTuple):
-    entry: Entry
-    judged: Judged
-    chance: float | None  # the model's, for a sample; None for a written pattern
-    applies: str = "unknown"
-
-    def capped(self, level: int, reason: str, favours: bool | None = False) -> "_Contender":
-        if self.judged.level <= level:
-            return self
-        evidence = (*self.judged.evidence, Evidence(reason, favours))
-        return self._replace(judged=self.judged._replace(level=level, evidence=evidence))
-
-    def rank(self) -> tuple[float, ...]:
-        """A specific bug outranks a general condition, and a reviewed pattern an imported log."""
-        level, written = self.judged.level, self.chance is None
-        specific = self.entry.type == "bug" and (written or bool(self.judged.alignment))
-        doubted = any(item.favours is False for item in self.judged.evidence)
-        tier = level + (0.5 if specific else 0)
-        if specific and written and level == LIKELY and not doubted:
-            tier = KNOWN + 0.25
-        return tier, written, round(self.chance or 0, 2), self.judged.specificity
 
 
 def find_matches(
     base: KnowledgeBase, incident: Incident, signature: Signature, versions: Mapping[str, str]
 ) -> tuple[Match, ...]:
     """Finds the matching entries, best first. `versions` are the running system's, by component."""
-    entries: dict[str, Entry | None] = {}
-    best: dict[str, _Contender] = {}
-    rejections: dict[str, Judged] = {}
-    for entry_id, candidate in find_candidates(base, incident, signature):
-        if entry_id not in entries:
-            entries[entry_id] = base.entry(entry_id)
-        entry = entries[entry_id]
-        contender = _contend(entry, candidate, incident, signature) if entry else None
-        if not contender:
-            continue
-        if isinstance(candidate, Sample) and not candidate.same:
-            rejections[entry_id] = max(
-                contender.judged, rejections.get(entry_id, contender.judged), key=_strength
-            )
-        elif entry_id not in best or contender.rank() > best[entry_id].rank():
-            best[entry_id] = contender
-    contenders = [
-        _heed_versions(_heed_rejection(contender, rejections.get(entry_id)), versions)
-        for entry_id, contender in sorted(best.items())
-    ]
-    ranked = _heed_margin(sorted(contenders, key=_Contender.rank, reverse=True))
-    return tuple(_as_match(contender, base) for contender in ranked[:MOST_MATCHES])
+    contenders = (_heed_versions(it, versions) for it in find_contenders(base, incident, signature))
+    ranked = _team_first(sorted(contenders, key=Contender.rank, reverse=True), base)
+    ranked = _heed_margin(ranked)[:MOST_MATCHES]
+    apart = differences(ranked)
+    return tuple(_as_match(contender, apart.get(contender.entry.id, ""), base) for contender in ranked)
 
 
-def _strength(judged: Judged) -> tuple[int, int]:
-    return judged.level, judged.specificity
-
-
-def _contend(
-    entry: Entry, candidate: Pattern | Sample, incident: Incident, signature: Signature
-) -> _Contender | None:
-    if isinstance(candidate, Pattern):
-        judged = judge_pattern(candidate, entry.type == "bug", incident, signature)
-        return _Contender(entry, judged, None) if judged else None
-    from triage.match.samples import judge_sample
-
-    judged, chance = judge_sample(incident, signature, candidate.signature)
-    # A person's word on this very signature settles it, unless it holds nothing to tell it from others.
-    identical = candidate.signature[:4] == signature[:4]
-    if identical and (not candidate.same or (candidate.confirmed and any(signature[1:4]))):
-        evidence = (*judged.evidence, Evidence("someone confirmed a log with this same signature"))
-        return _Contender(entry, Judged(KNOWN, _SETTLED, evidence, judged.alignment), 1.0)
-    if judged.level < RELATED:
-        return None
-    contender = _Contender(entry, judged._replace(specificity=judged.specificity + identical), chance)
-    if not candidate.first and candidate.same:
-        contender = contender._replace(chance=chance * _LATER_PART)
-        contender = contender.capped(LIKELY, "it is a later part of that report, and may be fallout", None)
-    quoted = entry.origin and entry.origin.source != "files" and not candidate.confirmed
-    if quoted and candidate.signature.kind == "message":
-        contender = contender.capped(
-            LIKELY, "a ticket quotes this message, which may have other causes", None
-        )
-    return contender
-
-
-def _heed_rejection(contender: _Contender, rejected: Judged | None) -> _Contender:
-    if not rejected or rejected.level < LIKELY:
-        return contender
-    closer = (
-        rejected.level == KNOWN
-        if contender.chance is None
-        else _strength(rejected) > _strength(contender.judged)
-    )
-    return (
-        contender.capped(RELATED, "a log like this one was rejected for this entry") if closer else contender
-    )
-
-
-def _heed_versions(contender: _Contender, versions: Mapping[str, str]) -> _Contender:
+def _heed_versions(contender: Contender, versions: Mapping[str, str]) -> Contender:
     fixes = contender.entry.fixes
     components = [name for name in dict.fromkeys(fix.component for fix in fixes) if name in versions]
     judgements = [judge(fixes, component, versions[component]) for component in components]
@@ -128,56 +38,71 @@ def _heed_versions(contender: _Contender, versions: Mapping[str, str]) -> _Conte
     chosen = min(judgements, key=lambda item: (order.index(item.applies), not item.doubtful))
     favours = False if chosen.doubtful else True if chosen.applies == "affected" else None
     judged = contender.judged
-    level = min(judged.level, LIKELY) if chosen.doubtful else judged.level
+    level = min(judged.level, LIKELY) if chosen.doubtful and not is_taught(contender) else judged.level
     repeats = judged.vendor_build and favours is None
     added = () if repeats or level == RELATED else (Evidence(chosen.reason, favours),)
     judged = judged._replace(level=level, evidence=(*judged.evidence, *added))
     return contender._replace(judged=judged, applies=chosen.applies)
 
 
-def _same_bug(first: Entry, second: Entry) -> bool:
-    def identifiers(entry: Entry) -> set[str]:
-        origin = (entry.origin.key, *entry.origin.duplicates) if entry.origin else ()
-        fixes = (name for fix in entry.fixes for name in (fix.commit[:12], fix.ticket))
-        return {name.lower() for name in (entry.id, *origin, *fixes) if name}
+def _team_first(ranked: list[Contender], base: KnowledgeBase) -> list[Contender]:
+    """Leads with the entry that was taught this log, or with the team's own if the leader is no surer."""
 
-    return bool(identifiers(first) & identifiers(second))
+    def is_teams(contender: Contender) -> bool:
+        stored = base.site.entry(contender.entry.id) if base.site else None
+        confirmed = contender.sample and contender.sample.confirmed
+        return bool(stored and (confirmed or is_written_by_hand(stored)))
+
+    as_sure = (it for it in ranked if it.judged.level >= ranked[0].judged.level and is_teams(it))
+    taught = max(filter(is_taught, ranked), key=lambda it: it.identity, default=None)
+    leader = taught or next(as_sure, None)
+    return sorted(ranked, key=lambda contender: contender is not leader)
 
 
-def _heed_margin(ranked: list[_Contender]) -> list[_Contender]:
+def _heed_margin(ranked: list[Contender]) -> list[Contender]:
     """Only one bug can be `known`, and only if no other fits about as well."""
     if not ranked or ranked[0].judged.level < KNOWN or ranked[0].entry.type != "bug":
         return ranked
     leader, result = ranked[0], list(ranked)
     for number, other in enumerate(ranked[1:], 1):
-        if other.judged.level < KNOWN or other.entry.type != "bug" or _same_bug(leader.entry, other.entry):
+        if other.judged.level < KNOWN or other.entry.type != "bug" or same_bug(leader.entry, other.entry):
             continue
         result[number] = other.capped(LIKELY, f"{leader.entry.id} fits at least as well")
-        comparable = (leader.chance is None) == (other.chance is None)
-        if comparable and leader.judged.specificity < _CLEAR_MARGIN * other.judged.specificity:
+        if _is_tie(leader, other):
             result[0] = result[0].capped(LIKELY, f"{other.entry.id} fits about as well")
     return result
 
 
-def banded(level: int, chance: float) -> float:
-    low, high = _BANDS[level]
-    return round(min(max(chance, low), high), 3)
+def _is_tie(leader: Contender, other: Contender) -> bool:
+    first, second = ((it.sample is None, it.identity, is_taught(it)) for it in (leader, other))
+    return first == second and leader.judged.specificity <= _CLEAR_MARGIN * other.judged.specificity
 
 
-def _as_match(contender: _Contender, base: KnowledgeBase) -> Match:
-    entry, judged, chance, applies = contender
-    if chance is None:
-        confidence = _WRITTEN[judged.level] + _WRITTEN_BUG_BONUS * (entry.type == "bug")
-        confidence += min(judged.specificity, 160) / 20_000 - 0.015 * (entry.severity == "harmless")
-    else:
-        confidence = banded(judged.level, chance)
-    verdict = VERDICTS[judged.level]
+def confidence_of(judged: Judged) -> float:
+    """Returns the model's chance, held below the next verdict's threshold, or else a fixed figure."""
+    if judged.chance is None:
+        return _FIXED[judged.level]
+    from triage.match.model import shipped_model
+
+    model = shipped_model()
+    ceiling = {KNOWN: 0.99, LIKELY: model.known}.get(judged.level, model.likely) - 0.001
+    return round(min(judged.chance, ceiling), 3)
+
+
+def _as_match(contender: Contender, sets_apart: str, base: KnowledgeBase) -> Match:
+    entry, judged = contender.entry, contender.judged
+    confidence = confidence_of(judged)
+    if judged.chance is None:  # the small terms only put equal verdicts in order
+        confidence += _BUG_BONUS * (entry.type == "bug") - 0.015 * (entry.severity == "harmless")
+        confidence += min(judged.specificity, 160) / 20_000
     return Match(
         entry,
-        verdict,
+        VERDICTS[judged.level],
         round(confidence, 3),
-        applies,
+        contender.applies,
         judged.evidence,
         judged.alignment,
         base.is_local(entry.id),
+        measured=judged.chance is not None,
+        sets_apart=sets_apart,
     )

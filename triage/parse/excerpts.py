@@ -8,6 +8,7 @@ from triage.errors import EmptyInputError
 from triage.model import Incident, Signature
 from triage.parse.messages import message_incident
 from triage.parse.parser import Parser
+from triage.parse.profile import Profile, occurrence_of, profile_of
 from triage.parse.signature import fingerprint_of, sign
 from triage.parse.titles import title_of
 from triage.parse.words import looks_like_kernel, sounds_troubled
@@ -95,7 +96,7 @@ def read_excerpt(log: str) -> Incident | None:
     incidents = _PARSER.parse(make_block(b"", log.encode("utf-8", "replace"), b"", 1)).incidents
     reports = [incident for incident in incidents if incident.kind != "message"]
     if reports:
-        return reports[0]
+        return next((report for report in reports if report.frames), reports[0])
     passages = make_passages([(1, log)])
     return incidents[0] if incidents else message_incident(passages[0], 0) if passages else None
 
@@ -105,10 +106,15 @@ def excerpt_of(incident: Incident) -> Excerpt:
     lines = [line for line in incident.text.splitlines() if not regex(_BULK).match(line)]
     shorter = "\n".join(lines)
     reparsed = read_excerpt(shorter) if shorter != incident.text else None
-    log = shorter if reparsed and sign(reparsed) == signature else incident.text
+    log = shorter if reparsed and _compared(reparsed) == _compared(incident) else incident.text
     return Excerpt(
         log, incident, signature, fingerprint_of(incident, signature), title_of(incident, signature)
     )
+
+
+def _compared(incident: Incident) -> tuple[Signature, Profile, int]:
+    signature = sign(incident)
+    return signature, profile_of(incident, signature), occurrence_of(incident)
 
 
 def _keep(found: dict[str, Excerpt], incident: Incident, prose: bool) -> None:

@@ -212,7 +212,7 @@ class _Gatherer:
             draft.expects_stack = found.start - draft.end <= _HEADLINE_TO_STACK
         elif role in (markers.ASIDE, markers.HELPER):
             self.stack = Stack(found.end, headed=False, aside=True)
-            if draft and found.start - draft.end <= _TASK_TO_STACK and not draft.has_stack():
+            if draft and found.start - draft.end <= _TASK_TO_STACK and _takes_aside(draft, found):
                 draft.stacks.append(self.stack)
         elif role == markers.OWNER and draft and found.start - draft.end <= _TASK_TO_STACK:
             draft.owner, draft.end, draft.expects_stack = found, found.end, False
@@ -380,3 +380,9 @@ class _Gatherer:
         if not draft.has_stack() and (not draft.site or draft.site.function == symbol.frame.function):
             draft.site = symbol.frame if symbol.frame.module or not draft.site else draft.site
         draft.end = symbol.end
+
+
+def _takes_aside(draft: Draft, found: Found) -> bool:
+    """A sanitizer prints where the object was allocated and freed after the failing stack."""
+    history = found.marker.anchor in ("Allocated ", "Freed ") and draft.kind in ("bug", "backtrace")
+    return not draft.has_stack() or (history and not draft.ended)

@@ -1,4 +1,4 @@
-"""What a person is explanation, as headed rows. The text and Markdown renderers only lay these out."""
+"""What a person is told, as headed rows. The text and Markdown renderers only lay these out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ PROSE, CODE, LINK = "prose", "code", "link"
 MOST_IN_FULL = 3
 _MOST_BRIEF = 12
 _STACK_SHOWN = 5
+_REASONS_SHOWN = 3
 _TICKET_TEXT_SHOWN = 420
 _SEVERITY = {"data-loss": "Data at risk", "outage": "Outage", "degraded": "Degraded", "harmless": "Harmless"}
 _BASIS = {"inferred": "(The cause is inferred.)", "unknown": "(The cause is not established.)"}
@@ -134,7 +135,26 @@ def _stack(finding: Finding) -> Iterator[Row]:
 
 
 def why(match: Match) -> str:
-    return "; ".join(("but " if item.favours is False else "") + item.text for item in match.evidence)
+    """Gives the evidence in a line. Of what the model weighed, it gives only the heaviest on each side."""
+    weighed = sorted(
+        (item for item in match.evidence if item.weight), key=lambda item: -abs(item.weight or 0)
+    )
+    minor = {
+        item
+        for side in (True, False)
+        for item in [it for it in weighed if it.favours is side][_REASONS_SHOWN:]
+    }
+    shown = (item for item in match.evidence if item not in minor)
+    return "; ".join(("but " if item.favours is False else "") + item.text for item in shown)
+
+
+def _short_list(finding: Finding) -> Iterator[Row]:
+    listed = [match for match in finding.matches if match.sets_apart]
+    if listed:
+        yield Row("Which", f"{len(listed)} known bugs fit this log. What tells them apart:")
+    yield from (
+        Row("Which", f"{match.entry.title} [{match.entry.id}]: {match.sets_apart}") for match in listed
+    )
 
 
 def _answered(finding: Finding, explanation: Explanation) -> Iterator[Row]:
@@ -147,9 +167,14 @@ def _answered(finding: Finding, explanation: Explanation) -> Iterator[Row]:
         Row(label, text) for label, text in explanation.details if label not in ("Taint", "Note", "Request")
     )
     yield Row("Why", why(match))
+    if match.measured and match.verdict == "likely":
+        yield Row(
+            "Chance", f"{match.confidence:.0%}, as measured on look-alike reports. Confirm it before you act."
+        )
+    yield from _short_list(finding)
     yield from _advice(replace(match.entry, workaround=match.entry.workaround or explanation.now), brief=True)
     for other in finding.matches[1:3]:
-        if other.verdict != "related":
+        if other.verdict != "related" and not other.sets_apart:
             yield Row("Also", f"{other.entry.title} [{other.entry.id}], {other.verdict}")
 
 
@@ -162,7 +187,8 @@ def _unanswered(finding: Finding, explanation: Explanation, report: Report) -> I
         yield Row("Where", f"{explanation.place_label} {explanation.culprit}{module}{callers}")
     yield from _stack(finding)
     yield from (Row(label, text) for label, text in explanation.details)
-    for match in finding.matches[:2]:
+    yield from _short_list(finding)
+    for match in (match for match in finding.matches[:2] if not match.sets_apart):
         yield Row("Lead", f"{match.entry.title} [{match.entry.id}]: {why(match)}")
     yield Row("Now", explanation.now)
     yield from (Row("Collect", command, CODE) for command in explanation.collect)

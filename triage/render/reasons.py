@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import exp
 
 from triage.model import Evidence, Finding, Report
 from triage.parse.roles import is_informative, role_of
@@ -9,6 +10,7 @@ from triage.render.outline import CODE, Row, Section, why
 
 _COLUMN = 33
 _SIDES = {True: "For", False: "Against", None: "Noted"}
+_STRENGTHS = ((6, "strong"), (2, "moderate"), (0, "slight"))  # by the factor on the odds
 _IGNORED = {
     "watchdog": "the watchdog that noticed",
     "interrupt": "interrupt entry",
@@ -39,14 +41,19 @@ def finding_reasons(finding: Finding) -> Iterator[Row]:
     yield Row("Key", f"{finding.fingerprint}  {finding.signature.text}")
     if finding.matches:
         best = finding.matches[0]
-        yield Row("Best", f"{best.entry.id}: {best.verdict}, confidence {best.confidence:.2f}")
+        yield Row(
+            "Best", f"{best.entry.id}: {best.verdict}, {confidence_text(best.confidence, best.measured)}"
+        )
         yield from side_by_side(best.alignment, "this log", best.entry.id)
         yield from evidence_rows(best.evidence)
     yield from ignored_rows(finding)
     for other in finding.matches[1:]:
-        yield Row(
-            "Next", f"{other.entry.id}: {other.verdict}, confidence {other.confidence:.2f}; {why(other)}"
-        )
+        confidence = confidence_text(other.confidence, other.measured)
+        yield Row("Next", f"{other.entry.id}: {other.verdict}, {confidence}; {why(other)}")
+
+
+def confidence_text(confidence: float, measured: bool) -> str:
+    return f"confidence {confidence:.2f}" if measured else "by rule, with no measured chance"
 
 
 def side_by_side(alignment: Sequence[tuple[str | None, str | None]], left: str, right: str) -> Iterator[Row]:
@@ -62,7 +69,15 @@ def side_by_side(alignment: Sequence[tuple[str | None, str | None]], left: str, 
 
 def evidence_rows(evidence: Sequence[Evidence]) -> Iterator[Row]:
     for favours, label in _SIDES.items():
-        yield from (Row(label, item.text) for item in evidence if item.favours is favours)
+        yield from (Row(label, _with_weight(item)) for item in evidence if item.favours is favours)
+
+
+def _with_weight(item: Evidence) -> str:
+    if item.weight is None:
+        return item.text
+    factor = exp(abs(item.weight))
+    strength = next(word for least, word in _STRENGTHS if factor >= least)
+    return f"{item.text} ({strength}: odds {'x' if item.weight > 0 else '/'} {factor:.{int(factor < 10)}f})"
 
 
 def ignored_rows(finding: Finding) -> Iterator[Row]:

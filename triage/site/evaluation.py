@@ -19,13 +19,14 @@ from triage.parse.excerpts import excerpts
 from triage.read.source import read_text
 
 MEASURES = {
-    "found": "other logs of a taught bug that get it first, as known or likely",
+    "listed": "other logs of a taught bug that get it among the first three matches",
+    "found": "the same logs, with it first, as known or likely",
     "known": "the same logs, as known",
     "precise": "known answers that are right",
     "honest": "all questions with no wrong known",
     "quiet": "logs of an untaught bug that get no known or likely",
 }
-_BINS = (0.0, 0.5, 0.8, 0.95, 1.001)
+_BINS = (0.0, 0.2, 0.5, 0.8, 0.95, 1.001)
 _INDEX = "index.jsonl"
 
 
@@ -33,6 +34,8 @@ class Labelled(NamedTuple):
     path: Path
     bug: str
     twin: str | None = None  # a bug that this one only looks like
+    cluster: str = ""  # shared by look-alikes; training keeps them in one fold
+    source: str = ""
 
 
 class Band(NamedTuple):
@@ -76,7 +79,10 @@ def _label(folder: Path, number: int, line: str) -> Labelled:
     try:
         record = json.loads(line)
         twin = record.get("lookalike_of")
-        return Labelled(folder / record["file"], str(record["bug"]), str(twin) if twin else None)
+        cluster, source = str(record.get("cluster", "")), str(record.get("source", ""))
+        return Labelled(
+            folder / record["file"], str(record["bug"]), str(twin) if twin else None, cluster, source
+        )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f'{folder / _INDEX}, line {number}: needs {{"file": ..., "bug": ...}}') from error
 
@@ -113,12 +119,14 @@ def _entry(label: Labelled) -> Entry:
 
 
 def _ask(label: Labelled, is_taught: bool, base: KnowledgeBase, result: Evaluation) -> None:
-    answers: list[Match] = [f.matches[0] for f in analyze(_read(label), base=base).findings if f.matches]
+    findings = analyze(_read(label), base=base).findings
+    answers: list[Match] = [finding.matches[0] for finding in findings if finding.matches]
     answers.sort(key=lambda match: (VERDICTS.index(match.verdict), match.confidence), reverse=True)
     claims = [match.entry.id == label.bug for match in answers if match.verdict == "known"]
     sure = answers[0] if answers and answers[0].verdict in SURE_VERDICTS else None
     outcome = {"honest": all(claims)}
     if is_taught:
+        outcome["listed"] = any(match.entry.id == label.bug for f in findings for match in f.matches[:3])
         outcome["found"] = bool(sure and sure.entry.id == label.bug)
         outcome["known"] = bool(outcome["found"] and sure and sure.verdict == "known")
     else:
@@ -127,7 +135,7 @@ def _ask(label: Labelled, is_taught: bool, base: KnowledgeBase, result: Evaluati
         result.outcomes[name].append(good)
     result.outcomes["precise"] += claims
     result.answers += [(match.confidence, match.entry.id == label.bug) for match in answers[:1]]
-    if not all(good for name, good in outcome.items() if name != "known"):
+    if not all(good for name, good in outcome.items() if name not in ("known", "listed")):
         answer = f"{answers[0].verdict} {answers[0].entry.id}" if answers else "unknown"
         result.misses.append(
             f"{label.path.name} ({label.bug}, {'taught' if is_taught else 'new'}): says {answer}"

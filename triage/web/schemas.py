@@ -73,6 +73,8 @@ class _Advice(_Named):
 class Match(_Advice):
     verdict: Verdict
     confidence: float
+    measured: bool = Field(description="Whether `confidence` is a measured chance, and not a fixed figure.")
+    sets_apart: str | None = Field(description="Where several bugs fit: what tells this one from the others.")
     applies: Literal["affected", "fixed", "unknown"] = Field(description="By the versions that are running.")
     evidence: list[str]
     lines: list[int] = Field(description="The log's lines that counted.")
