@@ -1,4 +1,4 @@
-"""Compiles corpus/ into the wheel, so that `triage paste` never reads hundreds of TOML files."""
+"""Compiles corpus/ into the wheel's two databases, so that `triage paste` never reads it as text."""
 
 import sys
 import tempfile
@@ -14,9 +14,14 @@ class CompileCorpus(BuildHookInterface):  # type: ignore[misc, type-arg, unused-
             return
         sys.path.insert(0, self.root)
         from kb.corpus import read_corpus, write_corpus
+        from kb.history import write_history
+        from kb.history_files import read_date, read_records
         from triage.match.indexing import INDEXER
 
         self._scratch = tempfile.TemporaryDirectory()
         target = Path(self._scratch.name, "corpus.db")
         write_corpus(read_corpus(Path(self.root, "corpus")), target, INDEXER)
         build_data["force_include"][str(target)] = "kb/corpus.db"
+        records, target = Path(self.root, "corpus", "history"), target.with_name("history.db")
+        write_history(read_records(records), target, INDEXER, read_date(records))
+        build_data["force_include"][str(target)] = "kb/history.db"

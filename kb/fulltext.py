@@ -2,11 +2,13 @@
 
 import re
 import sqlite3
+import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from kb.entry import Entry
 
-TEXT_RULES = "2"  # changes whenever `document` or the tables do
+TEXT_RULES = "3"  # changes whenever `document` or the tables do
 SEARCH_TABLE = (
     "CREATE VIRTUAL TABLE search USING fts5(names, title, prose, logs, facets, tokenize = 'porter unicode61')"
 )
@@ -17,7 +19,7 @@ SEARCH_TABLES = {
     " WITHOUT ROWID",
 }
 _WORD = re.compile(r"\b[a-z_][a-z0-9_]{3,79}\b")
-_HEXADECIMAL = re.compile(r"[0-9a-f]+")
+_HEXADECIMAL = re.compile(r"[0-9a-f]+|mail[0-9a-f]{9}")
 _MODULE = re.compile(r"\+0x\w+/0x\w+ \[([\w-]+)")
 
 
@@ -39,6 +41,7 @@ def facets(entry: Entry) -> set[str]:
     pairs = [("type", entry.type), ("severity", entry.severity)]
     pairs += [("component", fix.component) for fix in entry.fixes]
     pairs += [("module", name) for log in _logs(entry) for name in set(_MODULE.findall(log))]
+    pairs += [("module", name) for seen in entry.seen for name in seen.profile.get("modules", ())]
     pairs += [("module", tag) for tag in entry.tags]
     if entry.origin:
         pairs += [("source", entry.origin.source), ("status", entry.origin.status)]
@@ -54,6 +57,14 @@ def names_of(entry: Entry) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
+def indexed_name(name: str) -> str:
+    """Makes one token of a Message-ID, or a search for a driver would find all of its maker's mail."""
+    if "@" not in name:
+        return name
+    words = " ".join(re.findall(r"[^\W_]+", name.lower()))
+    return f"mail{zlib.crc32(words.encode(errors='replace')):08x}0"
+
+
 def document(entry: Entry) -> Document:
     prose = [entry.impact, entry.cause, entry.workaround, entry.fix]
     prose += [entry.origin.text] if entry.origin else []
@@ -65,10 +76,10 @@ def document(entry: Entry) -> Document:
         for line in (" ".join(pattern.stack), *pattern.messages, *pattern.requires, *pattern.supporting)
     ]
     columns = (
-        [*names_of(entry), *entry.tags],
+        [*map(indexed_name, names_of(entry)), *entry.tags],
         [entry.title],
         prose,
-        [*logs, *entry.fallout, *_logs(entry)],
+        [*logs, *entry.fallout, *_logs(entry), *_facts(entry)],
         sorted(facets(entry)),
     )
     return Document(*(storable("\n".join(filter(None, parts))) for parts in columns))
@@ -82,6 +93,15 @@ def storable(text: str) -> str:
 def _logs(entry: Entry) -> list[str]:
     seen = [seen.log for seen in entry.seen if seen.same]
     return seen + [example.log for example in entry.examples if example.matches]
+
+
+def _facts(entry: Entry) -> Iterator[str]:
+    """The words of the samples that have no log, and the functions of the fixes."""
+    for profile in (seen.profile for seen in entry.seen if seen.profile and seen.same):
+        yield " ".join(profile.get("words", ()))
+        yield " ".join(name.partition("=")[2] for name in profile.get("names", ()))
+        yield " ".join((*profile.get("functions", ()), *profile.get("modules", ())))
+    yield from (" ".join((*fix.changes, *fix.names)) for fix in entry.fixes)
 
 
 def spellings(text: Document) -> set[str]:

@@ -1,22 +1,55 @@
 """Finds the entry that someone meant by an id."""
 
+import re
+
 from kb.base import KnowledgeBase
 from kb.entry import Entry
 from kb.errors import NotFoundError
 from kb.fulltext import storable
 
+_TICKET = re.compile(r"[a-z]{2,10}-\d{1,8}")
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_SHORT_COMMIT = 12
+_MOST_NAMED = 5
+
 
 def find_entry(base: KnowledgeBase, entry_id: str) -> Entry:
-    """Forgives case, as tickets are written LU-15824 and ids lu-15824. Raises `NotFoundError` with a hint."""
+    """Forgives case, as tickets are written LU-15824 and ids lu-15824. Raises `NotFoundError` with a hint.
+
+    A history record's id is a digest, so its ticket or commit finds it too.
+    """
     entry_id = storable(entry_id)
     if entry := base.entry(entry_id):
         return entry
-    ids = [name for database in base.databases for name in database.ids()]
+    ids = [name for database in base.without_history for name in database.ids()]
     alike = {name for name in ids if name.lower() == entry_id.lower()}
     if len(alike) == 1 and (entry := base.entry(alike.pop())):
         return entry
+    mined = _history_records(base, entry_id.lower())
+    if len(mined) == 1:
+        return mined[0]
+    if mined:
+        listed = ", ".join(entry.id for entry in mined[:_MOST_NAMED]) + ", ..." * (len(mined) > _MOST_NAMED)
+        raise NotFoundError(
+            f"{entry_id} has several records: {listed}; `triage search {entry_id}` lists them"
+        )
     from rapidfuzz import fuzz, process
 
     nearest = process.extractOne(entry_id, ids, scorer=fuzz.ratio, processor=str.lower, score_cutoff=75)
     hint = f"did you mean {nearest[0]}?" if nearest else "`triage search` finds entries by their words"
     raise NotFoundError(f"no entry {entry_id!r}; {hint}")
+
+
+def _history_records(base: KnowledgeBase, name: str) -> list[Entry]:
+    """The records with this id, ticket or commit. A report that has its fix's commit gives way to the fix."""
+    if not base.history:
+        return []
+    if base.history.has(name):
+        ids = [name]
+    elif _COMMIT.fullmatch(name):
+        name = name[:_SHORT_COMMIT]
+        ids = base.history.ids_matching(f'names : "{name}"*')
+    else:
+        ids = base.history.ids_matching(f'names : "{name}"') if _TICKET.fullmatch(name) else []
+    found = [entry for entry in map(base.entry, ids) if entry]
+    return [entry for entry in found if not entry.origin or entry.origin.status != "reported"] or found

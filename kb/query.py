@@ -8,6 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kb.errors import TriageError
+from kb.fulltext import indexed_name
 
 MAX_QUERY_CHARACTERS = 1000
 _MOST_CORRECTIONS = 3
@@ -52,7 +53,7 @@ def parse_query(query: str) -> list[Term]:
         if _COMMIT.fullmatch(text) and not text.isdigit() and not text.startswith("ffff"):
             terms.append(Term(text, (text[:_SHORT_COMMIT],), is_prefix=True))
         elif _TOKEN.search(text):
-            terms.append(Term(text, (text,)))
+            terms.append(Term(text, tuple(dict.fromkeys((text, indexed_name(text))))))
     return list(dict.fromkeys(terms))
 
 

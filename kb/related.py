@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry
-from kb.fulltext import names_of
+from kb.fulltext import indexed_name, names_of
 from kb.query import phrase
 
 _COMMONEST = 50  # a term that more entries have says nothing of any one of them
@@ -26,7 +26,10 @@ class Relation:
 
 
 def related_entries(base: KnowledgeBase, entry: Entry, *, limit: int = 5) -> list[Relation]:
-    """Lists entries that share its tickets or commits, then those that share rare functions or messages."""
+    """Lists entries that share its tickets or commits, then those that share rare functions or messages.
+
+    History records are listed only beside another one, and only for a shared ticket, commit or mail.
+    """
     shared: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for other, name in _linked(base, entry):
         shared[other][name] = _LINK_WEIGHT
@@ -48,9 +51,9 @@ def _linked(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str]]:
     names = {name.lower(): name for name in names_of(entry)}
     ids = [
         other
-        for database in base.without_history
+        for database in (base.databases if base.is_history(entry.id) else base.without_history)
         for name in names
-        for other in database.ids_matching(f"names : {phrase(name)}", _COMMONEST)
+        for other in database.ids_matching(f"names : {phrase(indexed_name(name))}", _COMMONEST)
     ]
     return [
         (other.id, names[name.lower()])
@@ -65,7 +68,7 @@ def _sharing_terms(base: KnowledgeBase, entry_id: str) -> dict[str, set[str]]:
     joined = "FROM terms JOIN items ON number = item"
     own = [
         term
-        for database in base.without_history
+        for database in base.databases
         for (term,) in database.query(f"SELECT term {joined} WHERE entry = ?", [entry_id])
     ]
     sql = f"SELECT DISTINCT entry {joined} WHERE term IN (?, ?, ?) AND entry != ? LIMIT {_COMMONEST}"

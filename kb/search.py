@@ -1,4 +1,4 @@
-"""Ranked search over the corpus and a site's entries together.
+"""Ranked search over the corpus, the history index and a site's entries together.
 
 Scores from two full-text indexes cannot be compared. So each database's index only proposes candidates,
 which are ranked together in one small index in memory.
@@ -19,6 +19,8 @@ from kb.query import Term, corrected, looser, parse_query, phrase, typos_allowed
 _TEXT = "{names title prose logs} : "
 _RANK = "bm25(search, 8, 4, 1.5, 1, 0)"
 _CANDIDATES = 200
+_HISTORY_CANDIDATES = 40
+_HISTORY_PENALTY = 0.5  # more than a word in the title earns, as a generated title always names a function
 _RAREST_TERMS = 8
 _VALUE_WEIGHT = 0.1
 _LEAST_COVERAGE = 0.5
@@ -34,7 +36,7 @@ class Filters:
     component: str = ""
     module: str = ""
     status: str = ""  # an imported ticket's status or resolution
-    source: str = ""  # corpus, site, or where an entry was imported from
+    source: str = ""  # corpus, history, site, or where an entry was imported from
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Hit:
     highlights: tuple[tuple[int, int], ...]  # the slices of `snippet` that matched
     local: bool  # some of the entry's text is the site's own
     corrections: tuple[tuple[str, str], ...] = ()  # what was typed, and what was searched for in its place
+    history: bool = False  # a record of the history index
 
 
 def search(base: KnowledgeBase, query: str, *, filters: Filters | None = None, limit: int = 10) -> list[Hit]:
@@ -56,21 +59,22 @@ def search(base: KnowledgeBase, query: str, *, filters: Filters | None = None, l
         return _Search(base, memory, filters or Filters()).run(query, terms, limit)
 
 
-def select_entries(base: KnowledgeBase, filters: Filters) -> Iterator[Entry]:
-    """Yields the entries that pass the filters, in order of id."""
-    wanted = _facets(filters)
+def select_entries(base: KnowledgeBase, filters: Filters, *, history: bool = False) -> Iterator[Entry]:
+    """Yields the entries that pass the filters, in order of id. The history index counts only if asked."""
+    wanted, history = _facets(filters), history or filters.source == "history"
     ids = None
     if filters.source == "site":
         ids = set(base.site.ids()) if base.site else set()
     elif wanted:  # one facet only: a site's addition may supply the others
-        ids = {found for db in base.without_history for found in db.ids_matching(f"facets : {min(wanted)}")}
-    entries = base.entries() if ids is None else filter(None, map(base.entry, sorted(ids)))
+        databases = base.databases if history else base.without_history
+        ids = {found for db in databases for found in db.ids_matching(f"facets : {min(wanted)}")}
+    entries = base.entries(history=history) if ids is None else filter(None, map(base.entry, sorted(ids)))
     return (entry for entry in entries if _passes(base, entry, wanted, filters.source))
 
 
 def _facets(filters: Filters) -> set[str]:
     given = {name: value for name, value in asdict(filters).items() if value}
-    if filters.source in ("corpus", "site"):
+    if filters.source in ("corpus", "history", "site"):
         del given["source"]
     return {facet(name, value) for name, value in given.items()}
 
@@ -79,6 +83,8 @@ def _passes(base: KnowledgeBase, entry: Entry, wanted: set[str], source: str) ->
     if source == "site" and not base.is_local(entry.id):
         return False
     if source == "corpus" and not (base.corpus and base.corpus.entry(entry.id)):
+        return False
+    if source == "history" and not base.is_history(entry.id):
         return False
     return not wanted or wanted <= facets(entry)
 
@@ -120,9 +126,8 @@ class _Search:
             entry = self._rows[row][0]
             if _passes(self._base, entry, wanted, self._filters.source):
                 snippet, highlights = self._snippet(row, terms)
-                hits.append(
-                    Hit(entry, score, snippet, highlights, self._base.is_local(entry.id), corrections)
-                )
+                local, history = self._base.is_local(entry.id), self._base.is_history(entry.id)
+                hits.append(Hit(entry, score, snippet, highlights, local, corrections, history))
                 if len(hits) == limit:
                     break
         return hits
@@ -169,9 +174,12 @@ class _Search:
         self._load([storable(query.strip())])
         rarest = sorted(weights, key=weights.__getitem__, reverse=True)[:_RAREST_TERMS]
         narrowed = "".join(f" AND facets : {name}" for name in _facets(self._filters))
-        most = min(max(_CANDIDATES, 2 * limit), 1 << 30)
         every, some = (joint.join(term.expression for term in rarest) for joint in (" AND ", " OR "))
         for database in self._base.databases:
+            is_history = database is self._base.history
+            if is_history and self._filters.source in ("corpus", "site"):
+                continue
+            most = min(max(_HISTORY_CANDIDATES if is_history else _CANDIDATES, 2 * limit), 1 << 30)
             # A shipped entry may pass the filters only through what the site added to it.
             extended = self._base.site and database is self._base.corpus
             for condition in dict.fromkeys((narrowed, "" if extended else narrowed)):
@@ -213,7 +221,8 @@ class _Search:
             if covered[row] < needed - 1e-9:
                 continue
             named = 4 if asked == entry.id.lower() else 2 * (asked in map(str.lower, names_of(entry)))
-            reviewed = 0.05 * bool(entry.cause)
+            mined = self._base.is_history(entry.id) and not self._base.is_local(entry.id)
+            reviewed = 0.05 * bool(entry.cause) - _HISTORY_PENALTY * mined
             scores[row] = (2 * covered[row] + bonus[row]) / total + named + reviewed + 0.1 * rank / (rank - 1)
         return scores
 

@@ -18,7 +18,7 @@ def _catalogue() -> Iterator[str]:
     areas = {
         folder.name: [read_entry(path) for path in entry_files(folder)]
         for folder in sorted((ROOT / "corpus").iterdir())
-        if folder.is_dir()
+        if folder.is_dir() and folder.name != "history"
     }
     yield "# Catalogue\n"
     yield "Every shipped entry. [The corpus](../docs/corpus.md) says how they were written and checked.\n"

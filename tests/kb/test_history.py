@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from kb.errors import EntryError
 from kb.history import open_history, updated_history, write_history
 from kb.history_files import read_records, write_records
 from kb.titles import title_from_facts
+from tests.kb.sources.histories import trace
 from triage import open_knowledge
 from triage.match.indexing import INDEXER
 
@@ -127,3 +129,57 @@ def test_a_site_extends_or_replaces_a_record(checkout, cli):
             False,
             False,
         ]
+
+
+def found(cli, *arguments):
+    return [entry["id"] for entry in json.loads(cli(*arguments, "--json").stdout)["entries"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("LU-98225", "lustre-bbbb"),
+        ("ll_frobnicate", "lustre-bbbb"),
+        ("ll_frobnicaet", "lustre-bbbb"),
+        (COMMIT, "fix-aaaa"),
+        ("frob_submit", "fix-aaaa"),
+        ("frob_init", "fix-aaaa"),
+        ("<a/b@example.org>", "fix-aaaa"),
+    ],
+)
+def test_search_finds_a_record(checkout, cli, query, wanted):
+    assert found(cli, "search", query) == [wanted]
+    assert (
+        found(cli, "search", query, "--no-corpus") == found(cli, "search", query, "--source", "corpus") == []
+    )
+
+
+def test_a_word_of_a_message_id_finds_nothing(checkout, cli):
+    assert found(cli, "search", "example", "--source", "history") == []
+
+
+def test_a_written_entry_ranks_before_a_record_with_the_word_in_its_title(checkout, cli):
+    cli("add", "--id", "ours", "--title", "Ours", input=trace("frob_queue_rq"))
+    assert found(cli, "search", "frob_queue_rq") == ["ours", "fix-aaaa"]
+
+
+def test_list_has_the_history_only_when_asked(checkout, cli):
+    assert set(found(cli, "list", "--history")) - set(found(cli, "list")) == {"fix-aaaa", "lustre-bbbb"}
+    assert found(cli, "list", "--source", "history") == ["fix-aaaa", "lustre-bbbb"]
+    assert found(cli, "list", "--source", "git", "--history") == ["lustre-bbbb"]
+    assert found(cli, "list", "--source", "git") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"), [("LU-98225", "lustre-bbbb"), ("1234abcd", "fix-aaaa"), ("FIX-aaaa", "fix-aaaa")]
+)
+def test_show_takes_a_ticket_or_a_commit(checkout, cli, name, wanted):
+    assert json.loads(cli("show", name, "--json").stdout)["id"] == wanted
+
+
+def test_show_names_the_records_of_a_ticket_that_has_several(checkout, cli):
+    write_records([TICKETED, replace(TICKETED, id="lustre-cccc")], checkout, "2025-06-01")
+    assert "several records: lustre-bbbb, lustre-cccc" in cli("show", "LU-98225").stderr
+    assert [item["id"] for item in json.loads(cli("show", "lustre-bbbb", "--json").stdout)["related"]] == [
+        "lustre-cccc"
+    ]

@@ -24,7 +24,10 @@ _Severity = Annotated[str, typer.Option(help=f"Only this severity: {', '.join(SE
 _Component = Annotated[str, typer.Option(help="Only entries with a fix in this project, such as lustre.")]
 _Module = Annotated[str, typer.Option(help="Only entries with this kernel module in a stack or a tag.")]
 _Status = Annotated[str, typer.Option(help="Only imported tickets with this status or resolution.")]
-_Source = Annotated[str, typer.Option(help="Only from: corpus, site, files, git, jira, github or mbox.")]
+_Source = Annotated[
+    str,
+    typer.Option(help="Only from: corpus, history, site, files, git, jira, github, mbox or public-inbox."),
+]
 _ID_COLUMN = 32
 
 
@@ -58,7 +61,7 @@ def search_entries(
     if not hits:
         warn("no entry matches")
     for hit in hits:
-        say(_line(hit.entry))
+        say(_line(hit.entry, hit.history))
         if hit.snippet:
             say(f"    {_highlighted(hit) if use_colour() else printable(hit.snippet)}")
 
@@ -70,6 +73,9 @@ def list_entries(
     module: _Module = "",
     status: _Status = "",
     source: _Source = "",
+    history: Annotated[
+        bool, typer.Option("--history", help="Also list the public fixes and reports.")
+    ] = False,
     as_json: JsonOption = False,
     db: DbOption = None,
     no_corpus: NoCorpusOption = False,
@@ -80,13 +86,13 @@ def list_entries(
     """
     filters = _checked(Filters(entry_type, severity, component, module, status, source))
     with open_knowledge(db, not no_corpus) as base:
-        entries = select_entries(base, filters)
+        entries = select_entries(base, filters, history=history)
         if as_json:
             summaries = [entry_summary(entry, base.is_local(entry.id)) for entry in entries]
             print_json({"schema": SCHEMA, "entries": summaries})
             return
         for entry in entries:
-            say(_line(entry, _ID_COLUMN))
+            say(_line(entry, base.is_history(entry.id), _ID_COLUMN))
 
 
 def show(
@@ -101,10 +107,12 @@ def show(
             print_json(show_data(base, entry_id))
             return
         entry = find_entry(base, entry_id)
-        relations = related_entries(base, entry)
+        rows = [
+            Row("See", f"{_line(item.entry, base.is_history(item.entry.id))} ({item.reason})")
+            for item in related_entries(base, entry)
+        ]
     say(entry_text(entry, colour=use_colour()).rstrip("\n"))
-    if relations:
-        rows = [Row("See", f"{_line(item.entry)} ({item.reason})") for item in relations]
+    if rows:
         say("\n" + sections_text([Section("", "Related", rows)], use_colour()))
 
 
@@ -115,9 +123,10 @@ def _checked(filters: Filters) -> Filters:
     return filters
 
 
-def _line(entry: Entry, id_width: int = 0) -> str:
+def _line(entry: Entry, is_history: bool, id_width: int = 0) -> str:
     imported = f"  [imported from {entry.origin.source}]" if entry.origin else ""
-    return printable(f"{entry.id:<{id_width}}  {' '.join(entry.title.split())}{imported}")
+    source = "  [public history]" if is_history else imported
+    return printable(f"{entry.id:<{id_width}}  {' '.join(entry.title.split())}{source}")
 
 
 def _highlighted(hit: Hit) -> str:

@@ -55,11 +55,9 @@ def ticket_entries(tickets: Iterable[Ticket | Skipped], component: str) -> Itera
         if isinstance(ticket, Skipped):
             continue
         origin, seen = ticket.origin, traces_in(ticket.texts)
-        fix = (
-            ticket.fixes[0]
-            if ticket.fixes
-            else Fix(component, ticket.id.rpartition("-")[2], date=origin.date)
-        )
+        commit = ticket.id.rpartition("-")[2]  # the source gives a reverted commit no `Fix`
+        bare = Fix(component, commit, ticket="" if origin.key == commit else origin.key, date=origin.date)
+        fix = next(iter(ticket.fixes), bare)
         if origin.status == REVERTED:
             fix = replace(fix, versions=(), builds=())
         if seen or fix.ticket or fix.changes or fix.names:

@@ -130,6 +130,9 @@ class Seen(BaseModel):
     log: str = Field(description="A redacted excerpt.")
     same: bool = Field(description="False for a near miss.")
     confirmed: bool = Field(description="A person said so of this very log.")
+    profile: dict[str, object] = Field(
+        description="Facts of the trace; a shipped record has these and no log."
+    )
 
 
 class Entry(_Advice, _Versioned):
