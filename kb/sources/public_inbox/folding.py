@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.fuzz import token_set_ratio
 
-from kb.sources.public_inbox import patch
+from kb.sources import patch
 from kb.sources.public_inbox.posting import COLUMNS, DAY, Posting
 from kb.sources.public_inbox.state import digest
 

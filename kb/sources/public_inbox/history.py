@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from kb.sources.public_inbox import patch
+from kb.sources import patch
 from kb.sources.public_inbox.folding import Run, folded_fixes
 from kb.sources.public_inbox.joining import Place, reports_fixed
 from kb.sources.public_inbox.outcome import outcome_of

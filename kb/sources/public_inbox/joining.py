@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from kb.sources.public_inbox import patch
+from kb.sources import patch
 from kb.sources.public_inbox.posting import DAY, Posting
 from kb.sources.public_inbox.records import BY_LINK, BY_THREAD
 from kb.sources.public_inbox.state import digest

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from kb.sources.public_inbox import claims, patch
+from kb.sources import patch
+from kb.sources.public_inbox import claims
 from kb.sources.public_inbox.folding import Run
 from kb.sources.public_inbox.posting import DAY
 from kb.sources.public_inbox.records import MERGED, RELEASED, REVERTED, Outcome

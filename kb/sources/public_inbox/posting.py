@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from kb.sources.public_inbox import patch
+from kb.sources import patch
 from kb.sources.public_inbox.subject import Subject, committed_topic, read_subject
 
 DAY = 86_400

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 
+from kb.sources import patch
 from kb.sources.attachments import AttachmentReader
 from kb.sources.mbox.mail import Mail, parse_mail
-from kb.sources.public_inbox import claims, patch, skipping
+from kb.sources.public_inbox import claims, skipping
 from kb.sources.public_inbox.archive import Archive, Stored
 from kb.sources.public_inbox.envelope import Envelope, read_envelope
 from kb.sources.public_inbox.state import digest

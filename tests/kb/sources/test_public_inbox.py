@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from kb.sources.attachments import AttachmentReader
+from kb.sources.patch import changed_functions
 from kb.sources.public_inbox import reading, skipping
 from kb.sources.public_inbox.archive import Archive
 from kb.sources.public_inbox.changelogs import read_changelog
 from kb.sources.public_inbox.history import records
-from kb.sources.public_inbox.patch import changed_functions
 from kb.sources.public_inbox.records import MailedFix, MailedReport, Outcome
 from kb.sources.public_inbox.state import open_state
 from tests.kb.sources.inboxes import TITLE, TRACE, Inbox, diff, mail, patch
