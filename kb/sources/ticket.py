@@ -16,6 +16,7 @@ class Ticket:
     origin: Origin
     texts: tuple[str, ...]
     fixes: tuple[Fix, ...] = ()
+    is_fix: bool = False  # a fix to kernel code, which is worth an entry even with no log
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def git(
     dry_run: DryRunOption = False,
     restore: RestoreOption = False,
 ) -> None:
-    """Import the commits whose messages hold a log, with the first release of each branch that has the fix.
+    """Import the fixes, with their logs, the functions they change, and the first release on each branch.
 
     Example: triage import git ~/src/lustre-release
     """

@@ -16,7 +16,7 @@ from kb.store import Store
 from triage import __version__
 from triage.match.indexing import INDEXER
 from triage.site.database import shipped_ids
-from triage.site.tickets import entry_of, may_have_log
+from triage.site.tickets import entry_of, may_give_entry
 
 BATCH_ENTRIES = 1000
 _BATCH_SECONDS = 2.0
@@ -108,7 +108,7 @@ class _Import:
             self.commit()
 
     def _add_ticket(self, ticket: Ticket) -> None:
-        if not may_have_log(ticket):
+        if not may_give_entry(ticket):
             self.counts.note(Skipped(ticket.id, NO_LOG))
             return
         is_shipped = ticket.id in self._shipped

@@ -15,7 +15,7 @@ _MAX_TITLE = 200
 
 def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
     found, fault = _excerpts(ticket)
-    if not found:
+    if not found and not ticket.is_fix:
         return Skipped(ticket.id, fault or NO_LOG)
     redactor = Redactor(hosts=[excerpt.incident.stamp.host for excerpt in found])
     for text in (ticket.title, ticket.origin.text, *ticket.texts):
@@ -23,16 +23,16 @@ def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
     seen = tuple(Seen(redactor.redact(excerpt.log)) for excerpt in found)
     if is_shipped:
         # The reviewed entry of this id keeps its text and versions, and gains only what surely belongs to it.
-        sure = found[0].incident.kind != "message" or not _is_prose(ticket)
+        sure = bool(found) and (found[0].incident.kind != "message" or not _is_prose(ticket))
         links = (Reference(ticket.origin.url, "the imported ticket"),) if ticket.origin.url else ()
         return Entry(ticket.id, extends=True, seen=seen[:1] if sure else (), references=links)
-    title = " ".join(_shorten(ticket.title, _MAX_TITLE).split()) or found[0].title
+    title = " ".join(_shorten(ticket.title, _MAX_TITLE).split()) or (found[0].title if found else ticket.id)
     origin = replace(ticket.origin, text=redactor.redact(_shorten(ticket.origin.text.strip(), _MAX_TEXT)))
     return Entry(ticket.id, redactor.redact(title), origin=origin, seen=seen, fixes=ticket.fixes)
 
 
-def may_have_log(ticket: Ticket) -> bool:
-    return not _is_prose(ticket) or any(map(might_hold_log, ticket.texts))
+def may_give_entry(ticket: Ticket) -> bool:
+    return ticket.is_fix or not _is_prose(ticket) or any(map(might_hold_log, ticket.texts))
 
 
 def _is_prose(ticket: Ticket) -> bool:

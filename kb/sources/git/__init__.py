@@ -1,20 +1,24 @@
-"""A git history as tickets: one for each change whose message holds a log. See docs/importing.md."""
+"""A git history as tickets: one for each change that is a fix or quotes a log. See docs/importing.md."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from kb.entry import Entry
 from kb.sources.component import checked_component
+from kb.sources.git import relevance
 from kb.sources.git.component import guess_component
+from kb.sources.git.diffs import read_diffs
 from kb.sources.git.history import Change, History
 from kb.sources.git.releases import Releases
 from kb.sources.git.repository import Repository
-from kb.sources.git.tickets import SHORT_HASH, UNMERGED, entry_id, reason_to_skip, ticket_of
+from kb.sources.git.tickets import SHORT_HASH, UNMERGED, entry_id, main_commit, reason_to_skip, ticket_of
 from kb.sources.scratch import scratch_database
-from kb.sources.ticket import NO_LOG, Skipped, Ticket
+from kb.sources.ticket import Skipped, Ticket
 
 FOLDED = "a backport or copy, folded into its original"
+_BATCH = 2000  # changes whose diffs are read in one call to git
 
 
 class GitSource:
@@ -41,20 +45,38 @@ class GitSource:
         with scratch_database() as scratch:
             history = History(scratch, self._releases.tips(self._repository.head))
             for commit in self._repository.commits():
-                promising = might_hold_log(commit.message)
-                history.add(commit, keep_message=promising)
-                if not promising:
-                    yield Skipped(commit.sha[:SHORT_HASH], NO_LOG)
+                has_log, reason = might_hold_log(commit.message), relevance.reason_in_message(commit)
+                history.add(commit, keep_message=has_log or not reason, has_log=has_log)
+                if reason and not has_log:
+                    yield Skipped(commit.sha[:SHORT_HASH], reason)
             history.finish()
             ids = _EarlierIds(earlier, history, self.component)
-            for change in history.kept_changes():
-                kept = [copy.sha[:SHORT_HASH] for copy in change.copies if history.message(copy)]
-                yield from (Skipped(name, FOLDED) for name in kept[1:])
-                if reason := reason_to_skip(change, history):
-                    yield Skipped(kept[0], reason)
-                else:
-                    ticket = ticket_of(change, history, self._releases, self.component)
-                    yield replace(ticket, id=ids.claim(change, ticket.title) or ticket.id)
+            changes = history.kept_changes()
+            while batch := list(islice(changes, _BATCH)):
+                yield from self._items(batch, history, ids)
+
+    def _items(
+        self, changes: list[Change], history: History, ids: "_EarlierIds"
+    ) -> Iterator[Ticket | Skipped]:
+        shas = [main_commit(change, history).sha for change in changes]
+        commits = {commit.sha: commit for commit in self._repository.named_commits(shas)}
+        diffs = read_diffs(self._repository, shas)
+        for change, sha in zip(changes, shas, strict=True):
+            kept = [copy for copy in change.copies if copy.is_kept]
+            commit, diff = commits[sha], diffs[sha]
+            # A copy without a log was kept for being a fix, whatever the original's wording.
+            is_fix = not diff.reason_to_skip and (
+                not all(copy.has_log for copy in kept) or not relevance.reason_in_message(commit)
+            )
+            items: list[Ticket | Skipped]
+            if reason := reason_to_skip(change, history) or ("" if change.has_log else diff.reason_to_skip):
+                items = [Skipped(sha[:SHORT_HASH], reason)]
+            else:
+                ticket = ticket_of(change, commit, diff, history, self._releases, self.component)
+                names = ids.claim(change, ticket.title) or [ticket.id]
+                items = [replace(ticket, id=name, is_fix=is_fix) for name in names]
+            yield from (Skipped(copy.sha[:SHORT_HASH], FOLDED) for copy in kept[len(items) :])
+            yield from items
 
 
 class _EarlierIds:
@@ -72,6 +94,7 @@ class _EarlierIds:
             elif entry.origin.status == UNMERGED:
                 self._rebased[entry.title] = entry.id
 
-    def claim(self, change: Change, title: str) -> str:
-        ids = (self._by_commit.get(entry_id(self._component, copy)) for copy in change.copies)
-        return next(filter(None, ids), "") or self._rebased.pop(title, "")
+    def claim(self, change: Change, title: str) -> list[str]:
+        """Several, where copies had entries before they were known for one change. None is left stale."""
+        ids = [self._by_commit.get(entry_id(self._component, copy), "") for copy in change.copies]
+        return list(filter(None, ids if any(ids) else [self._rebased.pop(title, "")]))

@@ -17,22 +17,24 @@ from kb.sources.git.repository import Commit
 
 _BATCH = 200
 _DISTINCTIVE_SUBJECT = 30  # characters
+_DISTINCTIVE_TEXT = 100
 _MOST_NAMESAKES = 40
 # A name is kept as its hash, which is the same for as long as the process runs.
 # A stamp is the one name that every commit has: its author, date and subject.
 _SCHEMA = """
 create table commits (
     age integer primary key, sha text, parents text, subject integer, stamp integer, is_copy integer,
-    releases integer
+    releases integer, committed text
 );
 create table names (name integer, age integer);
 create table carried (name integer, age integer);
 create table sources (source text, destination text, age integer);
-create table messages (age integer primary key, message text);
+create table messages (age integer primary key, message text, has_log integer, subject integer);
 """
 _INDEXES = """
 create index commits_by_sha on commits (sha);
 create index commits_by_stamp on commits (stamp);
+create index commits_by_subject on commits (subject);
 create index names_by_name on names (name, age);
 create index names_by_age on names (age, name);
 create index carried_by_name on carried (name, age);
@@ -48,6 +50,9 @@ class Member(NamedTuple):
     is_copy: bool  # it says that it came from elsewhere
     releases: int  # those that hold this very commit
     undoes: tuple[int, ...]  # the ages of the commits that it reverts
+    committed: str
+    has_log: bool  # its message might hold one
+    is_kept: bool
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,10 @@ class Change:
     @property
     def members(self) -> tuple[Member, ...]:
         return self.copies + self.carriers
+
+    @property
+    def has_log(self) -> bool:
+        return any(copy.has_log for copy in self.copies)
 
     @property
     def releases(self) -> int:
@@ -73,25 +82,26 @@ class History:
         self._count = 0
         self._rows: dict[str, list[tuple[object, ...]]] = defaultdict(list)
         self._reverts: list[tuple[int, list[str], str]] = []
-        self._subjects: set[int] = set()  # those whose namesakes matter
         self._reach = Reach(tips)
         self._undoers: dict[int, list[int]] = defaultdict(list)
         self._undone: dict[int, list[int]] = defaultdict(list)
 
-    def add(self, commit: Commit, *, keep_message: bool) -> None:
+    def add(self, commit: Commit, *, keep_message: bool, has_log: bool) -> None:
         age, rows = self._count, self._rows
         self._count += 1
         subject = messages.subject(commit.message)
         names, copied_from, carries, reverts = messages.links(commit.message, subject)
         if keep_message:
-            rows["messages"].append((age, commit.message))
-            names.append("".join(messages.prose(commit.message).split()))
-            if len(subject) >= _DISTINCTIVE_SUBJECT:
-                self._subjects.add(hash(subject))
+            distinctive = hash(subject) if len(subject) >= _DISTINCTIVE_SUBJECT else None
+            rows["messages"].append((age, commit.message, has_log, distinctive))
+            text = "".join(messages.prose(commit.message).split())
+            if has_log or len(text) >= _DISTINCTIVE_TEXT:
+                names.append(text)
         stamp = hash((commit.authored, subject))
         is_copy = 1 if copied_from or carries else 0
+        releases = self._reach.visit(commit)
         rows["commits"].append(
-            (age, commit.sha, commit.parents, hash(subject), stamp, is_copy, self._reach.visit(commit))
+            (age, commit.sha, commit.parents, hash(subject), stamp, is_copy, releases, commit.committed)
         )
         for name in names:
             rows["names"].append((hash(name), age))
@@ -108,10 +118,11 @@ class History:
         self._db.executescript(_INDEXES)
         self._reach.settle(self._db)
         self._resolve_sources()
-        namesakes = self._namesakes()
-        self._resolve_reverts(namesakes)
-        for subject in self._subjects:
-            self._join_namesakes(subject, namesakes[subject])
+        self._resolve_reverts()
+        for (subject,) in self._db.execute("select distinct subject from messages where subject not null"):
+            self._join_namesakes(subject)
+            if len(self._rows.get("names", ())) >= _BATCH:
+                self._flush()
         self._flush()
 
     def find(self, abbreviation: str) -> Member | None:
@@ -127,12 +138,13 @@ class History:
 
     def kept_changes(self) -> Iterator[Change]:
         """Each change with a kept message, once, oldest first."""
-        done: set[int] = set()
+        done: set[int] = set()  # only the copies that are still to come
         for (age,) in self._db.execute("select age from messages order by age desc"):
             if age not in done:
                 change = self.change(age)
-                done.update(copy.age for copy in change.copies)
+                done.update(copy.age for copy in change.copies if copy.is_kept)
                 yield change
+            done.remove(age)
 
     def change(self, age: int) -> Change:
         ages, names, waiting = {age}, set[int](), [age]
@@ -146,10 +158,10 @@ class History:
         return Change(self._oldest_first(ages), self._oldest_first(carriers))
 
     def carries_kept(self, change: Change) -> bool:
-        """Whether it only ever squashes other changes, one of which has a kept message."""
+        """Whether it only ever squashes other changes, one of which is kept, and has a log if it has."""
         query = (
             "select 1 from carried join names using (name) join messages on messages.age = names.age"
-            " where carried.age = ? limit 1"
+            f" where carried.age = ? and has_log >= {int(change.has_log)} limit 1"
         )
         return all(copy.is_copy and any(self._column(query, [copy.age])) for copy in change.copies)
 
@@ -174,32 +186,27 @@ class History:
                 self._flush()
         self._flush()
 
-    def _namesakes(self) -> dict[int, list[int]]:
-        """The commits, newest first, of each subject that is kept or that a revert quotes."""
-        found: dict[int, list[int]] = {subject: [] for subject in self._subjects}
-        found |= {hash(subject): [] for _, _, subject in self._reverts if subject}
-        for age, subject in self._db.execute("select age, subject from commits order by age"):
-            if subject in found:
-                found[subject].append(age)
-        return found
+    def _namesakes(self, subject: int) -> list[int]:
+        """Newest first."""
+        return list(self._column("select age from commits where subject = ? order by age", [subject]))
 
-    def _resolve_reverts(self, namesakes: dict[int, list[int]]) -> None:
+    def _resolve_reverts(self) -> None:
         """By hash, or by the quoted subject where a rebase has left the hash behind."""
         for age, hashes, subject in self._reverts:
             targets = [named.age for sha in hashes if (named := self.find(sha))]
             if subject and not targets:
-                targets = ([it for it in namesakes[hash(subject)] if it > age] or namesakes[hash(subject)])[
-                    :1
-                ]
+                namesakes = self._namesakes(hash(subject))
+                targets = ([it for it in namesakes if it > age] or namesakes)[:1]
             self._undone[age] = targets
             for target in targets:
                 self._undoers[target].append(age)
 
-    def _join_namesakes(self, subject: int, ages: list[int]) -> None:
+    def _join_namesakes(self, subject: int) -> None:
         """One subject on separate branches is a backport, and after a revert it is a second try.
 
         Twice in one release it is a fix and its follow-up, which stay apart.
         """
+        ages = self._namesakes(subject)
         if not 1 < len(ages) <= _MOST_NAMESAKES:
             return
         covered = 0
@@ -222,8 +229,21 @@ class History:
         return tuple(self._members("where age = ?", age)[0] for age in sorted(ages, reverse=True))
 
     def _members(self, condition: str, *values: object) -> list[Member]:
-        rows = self._db.execute(f"select age, sha, is_copy, releases from commits {condition}", values)
+        columns = "age, sha, is_copy, releases, committed, has_log"
+        rows = self._db.execute(
+            f"select {columns} from commits left join messages using (age) {condition}", values
+        )
+        sets, undone = self._reach.sets, self._undone
         return [
-            Member(age, sha, bool(is_copy), self._reach.sets[number], tuple(self._undone.get(age, ())))
-            for age, sha, is_copy, number in rows
+            Member(
+                age,
+                sha,
+                bool(copy),
+                sets[number],
+                tuple(undone.get(age, ())),
+                when,
+                bool(log),
+                log is not None,
+            )
+            for age, sha, copy, number, when, log in rows
         ]

@@ -1,6 +1,7 @@
 """What a commit message says of other commits and of tickets."""
 
 import re
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
 
 # Patterns begin with a literal, such as a newline in place of ^, as `re` finds those fastest.
@@ -21,6 +22,7 @@ _PORTED_REVIEW = re.compile(rf"\nLustre-change: {_REVIEW}", re.M)
 _SVN_REVISION = re.compile(r"\ngit-svn-id: \S+@(\d+) ")
 _SVN_MERGE = re.compile(r"erged? (?:revisions? |r)(\d[\d,-]*)\s+(?:via svnmerge|from )")
 _LONGEST_SVN_RANGE = 2000
+_LONGEST_SUBJECT = 200
 _REVERTS = re.compile(
     rf"(?:This|this)\s+(?:(?:patch|commit)\s+)?reverts\s+commit:?\s+(?:\S{{1,60}}-g)?{_SHA}"
     r"(?:\s+which\s+is\s+commit\s+[0-9a-f]+\s+upstream)?"
@@ -40,10 +42,20 @@ _TICKETS = (
     (re.compile(rf"{_CLOSES}https://github\.com/\S+/issues/(\d+)"), "#{}"),
     (re.compile(r"\n(?:Closes|Fixes|Resolves|JIRA): *(?:\S+/)?([A-Z]+-\d+)$", re.M), "{}"),
     (re.compile(r"\nIssue:? *((?:[\w-]+/[\w.-]+)?#\d+)"), "{}"),
-    (re.compile(r"\n[ \t]*b=(\d+)"), "bz{}"),
+    (re.compile(r"\n[ \t]*(?:b[=:]|BUG:|Bugzilla *:) *(\d+)\b"), "bz{}"),
     (re.compile(r"/show_bug\.cgi\?id=(\d+)"), "bz{}"),
 )
-_LINK = re.compile(r"\n(?:Reviewed-on|Closes|Fixes|Link|BugLink): *(https?://\S+)")
+_REVIEW_LINK = re.compile(r"\nReviewed-on: *(https?://\S+)")
+_LINK = re.compile(r"\n(?:Closes|Fixes|Link|BugLink): *(https?://\S+)")
+# In the days of CVS, a message began with its branch, bug and reviewers.
+_BOOKKEEPING = re.compile(
+    r"(?:[Bb]ranch\b[ :=]*[\w.-]+(?:[, ]+(?:HEAD|b\d*_[\w.]+))*"
+    r"|[bB](?:[Uu][Gg](?:zilla)?)? *[=:]? *#?\d[\d, ]*"
+    r"|[aiorIR] ?[=:] ?[\w.@()<>-]++(?:[, ]++[\w.@()<>-]++){0,5}?(?=[, ]*(?:$|\b[abior]=))"
+    r"|(?:Severity|Frequency) *:.*)(?:[\s,;.:]+|$)"
+)
+_DESCRIPTION = re.compile(r"^(?:Description|DESCRIPTION) *: *(\S.*)", re.M)
+_LABEL = re.compile(r"[-*\s]*(?:(?:Description|DESCRIPTION|Details) *:\s*)?")
 
 
 class Links(NamedTuple):
@@ -62,10 +74,11 @@ def links(message: str, title: str) -> Links:
         reverts = _REVERTS.findall(message)
         message = _REVERTS.sub("", message)  # its last words can look like a backport's header
     names: list[str] = []
+    change_ids: list[str] = []
     # Some reverts keep the Change-Id of what they undo.
     mark = "revert " if reverts or "Revert " in title else ""
     if (start := message.find("Change-I")) >= 0:
-        names += [mark + change for change in _CHANGE_ID.findall(message, start)[-2:]]
+        change_ids = [mark + change for change in _CHANGE_ID.findall(message, start)]
     if (start := message.rfind("\nReviewed-on: ")) >= 0 and (
         review := _REVIEWED_ON.match(message, start + 1)
     ):
@@ -79,8 +92,9 @@ def links(message: str, title: str) -> Links:
         copied = [sha for sha in copied if not any(sha[:7] == undone[:7] for undone in reverts)]
         ported = []
     if len(copied) > 1 or len(ported) > 1:
-        return Links(names, [], copied + ported, reverts)
-    return Links(names + ported, copied, [], reverts)
+        # A squash takes the Change-Id of one of its parts, and is no more that part than the others.
+        return Links(names, [], copied + ported + change_ids, reverts)
+    return Links(names + change_ids[-2:] + ported, copied, [], reverts)
 
 
 def _merged_revisions(title: str) -> list[str]:
@@ -91,8 +105,26 @@ def _merged_revisions(title: str) -> list[str]:
 
 
 def subject(message: str) -> str:
+    """The first line, or where that is only bookkeeping, the first sentence that describes the change."""
     title = message.lstrip().partition("\n")[0].rstrip()
+    if not _without_bookkeeping(title):
+        return _description(prose(message)) or title
     return _PULL_NUMBER.sub("", title) if title.endswith(")") else title
+
+
+def _description(text: str) -> str:
+    if labelled := _DESCRIPTION.search(text):
+        return labelled[1].strip()
+    lines = dropwhile(lambda line: not line, map(_without_bookkeeping, text.split("\n")))
+    paragraph = " ".join(islice(takewhile(bool, lines), 3))
+    return re.split(r"(?<=\w\w)\. | [-*] ", paragraph)[0]
+
+
+def _without_bookkeeping(line: str) -> str:
+    line = line[:_LONGEST_SUBJECT].strip()
+    while found := _BOOKKEEPING.match(line):
+        line = line[found.end() :]
+    return _LABEL.sub("", line, count=1)
 
 
 def reverted_subject(title: str) -> str:
@@ -116,5 +148,6 @@ def ticket_key(message: str) -> str:
 
 
 def link(message: str) -> str:
-    found = _LINK.search(message)
-    return found[1] if found else ""
+    """The review that merged the commit is the last. Earlier ones are often on a vendor's own server."""
+    links = _REVIEW_LINK.findall(message)[-1:] or _LINK.findall(message)
+    return links[0] if links else ""

@@ -16,6 +16,7 @@ MAIN_LINE = 1  # the bit for HEAD
 _TAG = re.compile(r"(\D*?)v?(\d{1,9}(?:[._]\d{1,9})+)(.*)")
 _PLAIN_PREFIXES = ("", "release", "rel", "version")
 _VENDOR_SUFFIX = re.compile(r"[-_.](?!rc|pre|alpha|beta|dev|test)([a-z]{2,12})[-_.]?(\d{1,9}(?:\.\d{1,9})*)")
+_CANDIDATE_SUFFIX = re.compile(r"[-_.]?0?rc(\d{1,9})")
 _DEVELOPMENT = 50  # Lustre's 2.14.51 and OpenZFS's 2.1.99 lead to the next release
 _COUNTS_HIGH = ("linux", "nvidia")
 
@@ -27,6 +28,7 @@ class Release:
     build: Numbers
     name: str
     commit: str
+    is_candidate: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,11 @@ class _Line:
 
 class Releases:
     def __init__(self, tags: Mapping[str, str], component: str) -> None:
-        releases = _releases(tags, component)
+        releases, self._previews = _releases(tags, component)
         self._upstream = [release for release in releases if not release.vendor]
         builds = [release for release in releases if release.vendor]
-        self._places = {release: place for place, release in enumerate(self._upstream + builds, 1)}
+        tagged = self._upstream + builds + self._previews
+        self._places = {release: place for place, release in enumerate(tagged, 1)}
         # Linux 2.6.32.y and ZFS 0.6.5.y were branches.
         deep = {release.numbers[:2] for release in self._upstream if release.numbers[3:]} & {(2, 6), (0, 6)}
 
@@ -59,7 +62,7 @@ class Releases:
         self._series = self._lines(builds, lambda build: (build.numbers, build.vendor))
 
     def __bool__(self) -> bool:
-        return bool(self._places)
+        return bool(self._branches or self._series)
 
     def tips(self, head: str) -> dict[str, int]:
         """The bits that start at each tagged commit."""
@@ -68,17 +71,22 @@ class Releases:
             tips[release.commit] = tips.get(release.commit, 0) | 1 << place
         return tips
 
-    def earliest(self, having: int) -> str:
-        released = having & ~MAIN_LINE
-        place = (released & -released).bit_length() - 1
-        return self._upstream[place - 1].name if 0 < place <= len(self._upstream) else ""
+    def holds(self, release: Release, having: int) -> bool:
+        return bool(having >> self._places[release] & 1)
 
-    def firsts(self, having: int) -> tuple[str, ...]:
+    def earliest(self, having: int) -> Release | None:
+        return self._earliest(self._upstream, having)
+
+    def earliest_preview(self, having: int) -> Release | None:
+        """The first development tag or release candidate."""
+        return self._earliest(self._previews, having)
+
+    def firsts(self, having: int) -> tuple[Release, ...]:
         """Each branch's first release with the change, up to the one that all later branches inherit."""
         firsts = [(branch.first(having), branch.releases[0]) for branch in self._branches]
         while len(firsts) > 1 and all(first is start for first, start in firsts[-2:]):
             firsts.pop()
-        return tuple(first.name for first, _ in firsts if first)
+        return tuple(first for first, _ in firsts if first)
 
     def newer_without(self, having: int) -> str:
         """The release that opens the first branch after all those with the change, if there are both."""
@@ -93,6 +101,11 @@ class Releases:
         """The first build with the change in each vendor's series, unless its base release has it."""
         firsts = (first for series in self._series if (first := series.first(having)))
         return tuple(first.name for first in firsts if not self._base_has(first, having))
+
+    def _earliest(self, among: list[Release], having: int) -> Release | None:
+        bits = having >> self._places[among[0]] if among else 0
+        index = (bits & -bits).bit_length() - 1
+        return among[index] if 0 <= index < len(among) else None
 
     def _base_has(self, build: Release, having: int) -> bool:
         place = bisect_right(self._upstream, build.numbers, key=lambda release: release.numbers)
@@ -113,7 +126,8 @@ def _prefix(tag: re.Match[str]) -> str:
     return tag[1].rstrip("-_/")
 
 
-def _releases(tags: Mapping[str, str], component: str) -> list[Release]:
+def _releases(tags: Mapping[str, str], component: str) -> tuple[list[Release], list[Release]]:
+    """The releases, and the development tags and release candidates that led to them."""
     prefixes = {*_PLAIN_PREFIXES, component}
     if component != "linux":  # whose maintainers tag pull requests: for-linus-6.1
         prefixes.add(usual_prefix(tags))
@@ -122,8 +136,9 @@ def _releases(tags: Mapping[str, str], component: str) -> list[Release]:
         parts = _TAG.fullmatch(tag.lower())
         if parts and _prefix(parts) in prefixes and (release := _release(parts[2], parts[3], tags[tag])):
             found.setdefault((release.numbers, release.vendor, release.build), release)
-    every = {release.numbers for release in found.values()}
-    return sorted(it for it in found.values() if not _is_development(it, every, component))
+    every = {release.numbers for release in found.values() if not release.is_candidate}
+    previews = {it for it in found.values() if it.is_candidate or _is_development(it, every, component)}
+    return sorted(set(found.values()) - previews), sorted(it for it in previews if not it.vendor)
 
 
 def _release(version: str, suffix: str, commit: str) -> Release | None:
@@ -133,6 +148,10 @@ def _release(version: str, suffix: str, commit: str) -> Release | None:
     name, numbers = ".".join(parts), tuple(map(int, parts)) + (0,) * (3 - len(parts))
     if suffix in ("", "-1"):  # upstream's own package release
         return Release(numbers, "", (), name, commit)
+    if candidate := _CANDIDATE_SUFFIX.fullmatch(suffix):
+        return Release(
+            numbers, "", (int(candidate[1]),), f"{name}-rc{candidate[1]}", commit, is_candidate=True
+        )
     if vendor := _VENDOR_SUFFIX.fullmatch(suffix):
         build = tuple(map(int, vendor[2].split(".")))
         return Release(numbers, vendor[1], build, f"{name}-{suffix[1:]}", commit)

@@ -1,4 +1,4 @@
-"""The few calls to git that an import makes, whatever the size of the history."""
+"""The calls to git that an import makes. Each answers for many commits at once."""
 
 import os
 import subprocess
@@ -15,12 +15,18 @@ _ACCEPTED = ("--branches", "--tags", "--remotes")
 _TAG_FIELDS = "--format=%(objectname) %(refname:strip=2)"
 # A hook sets these, and they would overrule the path that the user gave.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE")
+_COMMIT_FIELDS = ("--encoding=UTF-8", "--format=%P%n%at %ae%n%ct%n%B%x00")
+_DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--always", "--format=%x00%H")
+# A hunk's header is the last such line above it. Git's own rule takes a label for a function, and
+# does not see a function end.
+_HUNK_HEADER = "!^[A-Za-z_][A-Za-z0-9_]*[ \t]*:\n^[A-Za-z_}].*"
 
 
 class Commit(NamedTuple):
     sha: str
     parents: str  # with spaces between
     authored: str  # when and by whom, which cherry-picks and rebases keep
+    committed: str  # seconds since 1970
     message: str
 
 
@@ -47,12 +53,46 @@ class Repository:
 
     def commits(self) -> Iterator[Commit]:
         """By date, newest first. For any stricter order, git would hold every message in memory."""
-        layout = "--format=%P%n%at %ae%n%B%x00"
         tips = (*_ACCEPTED, self.head) if self.head else _ACCEPTED
-        with self._run("rev-list", "--encoding=UTF-8", layout, *tips, "--") as output:
+        return self._commits(*tips)
+
+    def named_commits(self, shas: Iterable[str]) -> Iterator[Commit]:
+        return self._commits("--no-walk", "--stdin", feed=shas)
+
+    def changed_files(self, shas: Iterable[str]) -> Iterator[tuple[str, dict[str, list[str]]]]:
+        """Each commit's paths, with the blobs before and after. A merge has none."""
+        for sha, listing in self._diffs(shas, "--raw", "--no-abbrev", "--no-renames"):
+            rows = (line.split("\t", 1) for line in listing.split("\n") if line.startswith(":"))
+            yield (
+                sha,
+                {path.strip('"'): [it for it in row.split()[2:4] if it.strip("0")] for row, path in rows},
+            )
+
+    def patches(self, shas: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Each commit's changes to C files, with no context and no changes of white space."""
+        return self._diffs(shas, "-U0", "-w", "-M", "--indent-heuristic", "--", ":/*.c", ":/*.h")
+
+    def missing(self, objects: Iterable[str]) -> set[str]:
+        """Unlike `cat-file`, this neither fetches nor stops at what a partial clone lacks."""
+        wanted = set(objects)
+        options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+        return wanted.difference(self._lines("rev-list", *options, feed=wanted))
+
+    def _commits(self, *arguments: str, feed: Iterable[str] = ()) -> Iterator[Commit]:
+        with self._run("rev-list", *_COMMIT_FIELDS, *arguments, "--", feed=feed) as output:
             for record in _records(output):
-                header, parents, authored, message = record.decode(errors="replace").lstrip().split("\n", 3)
-                yield Commit(header.removeprefix("commit "), parents, authored, message)
+                header, *fields = record.decode(errors="replace").lstrip().split("\n", 4)
+                yield Commit(header.removeprefix("commit "), *fields)
+
+    def _diffs(self, shas: Iterable[str], *options: str) -> Iterator[tuple[str, str]]:
+        settings = (
+            it for name in ("default", "cpp") for it in ("-c", f"diff.{name}.xfuncname={_HUNK_HEADER}")
+        )
+        with self._run(*settings, *_DIFF_TREE, *options, feed=shas) as output:
+            for record in _records(output):
+                sha, _, text = record.decode(errors="replace").partition("\n")
+                if sha:
+                    yield sha, text
 
     def _lines(self, *arguments: str, feed: Iterable[str] = ()) -> list[str]:
         with self._run(*arguments, feed=feed) as output:
@@ -95,3 +135,5 @@ def _records(stream: IO[bytes]) -> Iterator[bytes]:
             unfinished.clear()
             yield from finished
         unfinished.append(rest)
+    if (last := b"".join(unfinished)).strip():
+        yield last

@@ -1,13 +1,18 @@
-"""From a change that holds a log to its ticket."""
+"""From a change to its ticket."""
 
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from kb.entry import Fix, Origin
+from kb.sources import patch
 from kb.sources.git import message as messages
+from kb.sources.git.diffs import MOST_FUNCTIONS, Diff
 from kb.sources.git.history import Change, History, Member
 from kb.sources.git.lineage import Lineage, lineage_of
 from kb.sources.git.releases import MAIN_LINE, Releases
+from kb.sources.git.repository import Commit
+from kb.sources.git.span import bug_span
 from kb.sources.ticket import Ticket
 
 UNMERGED = "not merged"
@@ -17,23 +22,25 @@ _QUOTED_SHARE = 0.8
 
 
 def reason_to_skip(change: Change, history: History) -> str:
-    """Why the log in a change's message belongs to another commit."""
+    """Why a change's message, and any log in it, belongs to another commit."""
     texts = _messages(change, history)
     if re.match(r"Blocked revisions? \d|Merged revisions \d+[,-]", texts[0]):
         return "repeats the messages of several Subversion revisions"
     if history.carries_kept(change):
         return "squashes several backports, which count for their own entries"
-    undone = history.undone(change)
+    undone = history.undone(change) if change.has_log else ()
     originals = (*undone, *(first for it in undone for first in history.undone(history.change(it.age))))
     if any(_quotes(texts[0], history.message(original)) for original in originals):
         return "a revert that quotes the original commit"
     return ""
 
 
-def ticket_of(change: Change, history: History, releases: Releases, component: str) -> Ticket:
-    lineage = lineage_of(change, history)
-    standing, having = lineage.standing(), lineage.having()
-    main = min(
+def main_commit(change: Change, history: History) -> Member:
+    """The copy that stands for the change: for choice the original, on the main line and not reverted."""
+    if len(change.copies) == 1:
+        return change.copies[0]
+    standing = lineage_of(change, history).standing()
+    return min(
         change.copies,
         key=lambda it: (
             not standing[it] & MAIN_LINE,
@@ -43,22 +50,58 @@ def ticket_of(change: Change, history: History, releases: Releases, component: s
             -it.age,
         ),
     )
-    kept = _messages(change, history)
-    message = history.message(main) or kept[0]
-    texts = tuple(dict.fromkeys(map(messages.prose, (message, *kept))))[:_MOST_TEXTS]
-    key = next(filter(None, map(messages.ticket_key, (message, *kept))), "")
-    origin = Origin("git", key or main.sha[:SHORT_HASH], messages.link(message), text=texts[0])
-    ticket = Ticket(entry_id(component, main), messages.subject(message), origin, texts)
 
-    if main.releases and not having & (MAIN_LINE if main.releases & MAIN_LINE else ~0):
+
+def ticket_of(
+    change: Change, commit: Commit, diff: Diff, history: History, releases: Releases, component: str
+) -> Ticket:
+    """`commit` is the change's main one. It gives the title, as a copy may have been squashed or reworded."""
+    main = next(copy for copy in change.copies if copy.sha == commit.sha)
+    title, text = messages.subject(commit.message), messages.prose(commit.message)
+    logs = (messages.prose(history.message(copy)) for copy in (main, *change.copies) if copy.has_log)
+    texts = tuple(dict.fromkeys(logs))[:_MOST_TEXTS]
+    key = next(filter(None, map(messages.ticket_key, (commit.message, *_messages(change, history)))), "")
+    authored = _day(commit.authored.partition(" ")[0])
+    origin = Origin(
+        "git", key or main.sha[:SHORT_HASH], messages.link(commit.message), text=text, date=authored
+    )
+    ticket = Ticket(entry_id(component, main), title or main.sha[:SHORT_HASH], origin, texts)
+
+    lineage = lineage_of(change, history)
+    having = lineage.having()
+    builds = releases.builds(having)
+    is_released = bool(builds or releases.firsts(having))
+    if (
+        lineage.reverts
+        and main.releases
+        and not having & MAIN_LINE
+        and (main.releases & MAIN_LINE or not is_released)
+    ):
         # Naming any release as fixed would pass off the later ones as fixed too.
         return replace(ticket, origin=replace(origin, status="reverted", resolution=_reverted(lineage, main)))
-    introduced = releases.earliest(_releases_with_cause(change, message, history))
-    fix = Fix(component, main.sha, releases.firsts(having), releases.builds(having), introduced, key)
-    status = "released" if having & ~MAIN_LINE else "merged" if having else UNMERGED
+    span = bug_span(releases, _releases_with_cause(change, commit.message, history), having)
+    named = () if diff.is_sweeping else patch.named_functions(title, text)
+    fix = Fix(
+        component,
+        main.sha,
+        span.fixed,
+        builds,
+        span.introduced,
+        key,
+        changes=diff.functions,
+        names=tuple(name for name in named if name not in diff.functions)[:MOST_FUNCTIONS],
+        date=min(_day(copy.committed) for copy in change.copies),
+    )
+    status = "released" if is_released else "merged" if having & MAIN_LINE else UNMERGED
     lacking = releases.newer_without(having)
-    note = f"not found in {lacking} or later" if lacking else ""
-    return replace(ticket, origin=replace(origin, status=status, resolution=note), fixes=(fix,))
+    notes = filter(None, (span.note, lacking and f"not found in {lacking} or later"))
+    return replace(ticket, origin=replace(origin, status=status, resolution="; ".join(notes)), fixes=(fix,))
+
+
+def _day(seconds: str) -> str:
+    """Empty for the impossible dates that some converted histories have."""
+    is_possible = seconds.isdigit() and 0 < int(seconds) < 1 << 32
+    return datetime.fromtimestamp(int(seconds), UTC).date().isoformat() if is_possible else ""
 
 
 def entry_id(component: str, commit: Member) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from kb.entry import Entry
 from kb.errors import TriageError
-from kb.sources.git import FOLDED, NO_LOG, GitSource
+from kb.sources.git import FOLDED, GitSource, relevance
 from kb.sources.ticket import Skipped, Ticket
 from tests.kb.sources.histories import Clone, holds_trace, trace
 
@@ -39,7 +39,7 @@ def test_a_commit_with_a_log_becomes_a_ticket(clone):
     )
     clone.release("2.6.54", "2.7.0-RC1", "v2_7_0_0", "2.7.50", "2.8.0")
     *skipped, ticket = GitSource(clone.path, "lustre").tickets(holds_trace)
-    assert [it.reason for it in skipped] == [NO_LOG] * 6
+    assert [it.reason for it in skipped] == [relevance.VERSION_BUMP] * 6
     assert (ticket.id, ticket.title) == (f"lustre-{sha[:12]}", "LU-5 acme: fix a crash")
     assert (ticket.origin.key, ticket.origin.url, ticket.origin.status) == (
         "LU-5",

@@ -1,0 +1,45 @@
+"""Whether commits change the kernel, and in which functions."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from kb.errors import TriageError
+from kb.sources import patch
+from kb.sources.git import relevance
+from kb.sources.git.repository import Repository
+
+NO_FILES = "its files cannot be read in this clone"
+MOST_FUNCTIONS = 24  # a change to more is sweeping, and says nothing of any one of them
+_MOST_FILES = 60
+_FILE_START = re.compile(r"^diff --git ", re.M)
+
+
+class Diff(NamedTuple):
+    reason_to_skip: str = ""
+    functions: tuple[str, ...] = ()
+    is_sweeping: bool = False
+
+
+def read_diffs(repository: Repository, commits: Collection[str]) -> dict[str, Diff]:
+    """Lists files first: that is cheap, and git would stop at the first file that a partial clone lacks."""
+    diffs = dict.fromkeys(commits, Diff(NO_FILES))
+    blobs: dict[str, set[str]] = {}
+    with suppress(TriageError):  # a clone without trees still has its logs and releases
+        for sha, files in repository.changed_files(commits):
+            reason = relevance.reason_in_files(files)
+            sources = [path for path in files if path.endswith((".c", ".h"))]
+            diffs[sha] = Diff(reason, is_sweeping=len(sources) > _MOST_FILES)
+            if sources and diffs[sha] == Diff():
+                blobs[sha] = {blob for path in sources for blob in files[path]}
+    missing = repository.missing(blob for needed in blobs.values() for blob in needed)
+    for sha, text in repository.patches(sha for sha, needed in blobs.items() if not needed & missing):
+        kernel = (it for it in _FILE_START.split(text) if _in_kernel(it))
+        functions = tuple(dict.fromkeys(name for part in kernel for name in patch.changed_functions(part)))
+        diffs[sha] = Diff(is_sweeping=True) if len(functions) > MOST_FUNCTIONS else Diff(functions=functions)
+    return diffs
+
+
+def _in_kernel(file_diff: str) -> bool:
+    return relevance.is_kernel_code(file_diff.partition("\n")[0].rpartition(" b/")[2])
