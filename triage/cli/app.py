@@ -22,6 +22,7 @@ COMMANDS = {
     "remove": "triage.cli.writing:remove",
     "confirm": "triage.cli.teaching:confirm",
     "reject": "triage.cli.teaching:reject",
+    "update": "triage.cli.update:update",
     "import": "triage.cli.import_sources:app",
     "export": "triage.cli.export:export",
     "serve": "triage.cli.serve:serve",

@@ -25,8 +25,8 @@ _LONGEST_LINE = 2000
 def read_changelog(db: sqlite3.Connection, path: Path) -> int:
     """Stores what the changelog says, and returns how many patches it lists."""
     count = 0
-    with db, open_text(path) as stream:
-        for claim, sent in _claims(bounded_lines(stream, _LONGEST_LINE)):
+    with db:
+        for claim, sent in listed_patches(path):
             count += 1
             row = (digest(claim.topic), claim.kind, claim.value, sent)
             db.execute("insert or ignore into claims values (?, ?, ?, ?, 0)", row)
@@ -35,6 +35,12 @@ def read_changelog(db: sqlite3.Connection, path: Path) -> int:
             f"{path}: lists no kernel patches. Give a Debian kernel's changelog, or a RHEL kernel's"
         )
     return count
+
+
+def listed_patches(path: Path) -> Iterator[tuple[Claim, int]]:
+    """Yields each patch with its release or build, and the time of that."""
+    with open_text(path) as stream:
+        yield from _claims(bounded_lines(stream, _LONGEST_LINE))
 
 
 def _claims(lines: Iterable[str]) -> Iterator[tuple[Claim, int]]:
