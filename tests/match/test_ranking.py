@@ -3,7 +3,7 @@ import pytest
 from kb.base import KnowledgeBase
 from kb.corpus import database_of
 from kb.entry import Fix
-from tests.logs import hung, only, oops, report, taught, written
+from tests.logs import hung, only, oops, report, stamped, taught, written
 from tests.match.pairs import DEEP, best, elsewhere, imported
 from triage import analyze
 from triage.match.indexing import INDEXER
@@ -53,3 +53,11 @@ def test_a_teams_entry_outranks_a_shipped_guess_and_an_import_does_not(lesson, f
     with KnowledgeBase(database_of([shipped], INDEXER), database_of([ours], INDEXER)) as base:
         [finding] = analyze(elsewhere(hung(*DEEP)), base=base).findings
     assert (finding.matches[0].entry.id, finding.verdict) == (first, "likely")
+
+
+def test_a_line_beside_an_imported_trace_is_a_lead_and_no_more():
+    line = "[ 1.000000] acme 0000:01:00.0: ring 3 stuck after 50 ms\n"
+    lesson = imported(line + stamped(oops(*DEEP)))
+    assert len(lesson.seen) == 2
+    assert only(line, lesson).verdict == "related"
+    assert only(line + stamped(hung("other_wait", "other_work")), lesson).incident.kind == "hung-task"

@@ -139,7 +139,8 @@ def _heed_origin(contender: Contender, sample: Sample) -> Contender:
     if not sample.same or sample.confirmed:
         return contender
     if not sample.first:
-        contender = contender.capped(LIKELY, "it is a later part of that report, and may be fallout", None)
+        level = RELATED if sample.profile.kind == "message" else LIKELY
+        contender = contender.capped(level, "it is a later part of that report, and may be fallout", None)
     origin = contender.entry.origin
     if origin and origin.source != "files" and sample.profile.kind == "message":
         return contender.capped(LIKELY, "a ticket quotes this message, which may have other causes", None)

@@ -17,7 +17,7 @@ from triage.parse.signature import FINGERPRINT_VERSION, sign
 from triage.parse.words import message_template
 
 # Raise this with any change to parsing, roles or terms: stored indexes are then derived again.
-RULES = "5"
+RULES = "6"
 _TOP_FUNCTIONS = 8
 
 
@@ -54,9 +54,9 @@ def index_items(entry: Entry) -> Iterator[IndexItem]:
                 signature.kind == leader.kind == "message" and signature.words[:1] == leader.words[:1]
             )
             first = signature is leader or one_source or entry.origin is None or seen.confirmed
-            leading = (
-                (message_template(incident.message),) if incident.kind == "message" and seen.same else ()
-            )
+            # The lines beside a report are mostly what every such report prints.
+            sought = incident.kind == "message" and seen.same and (first or leader.kind == "message")
+            leading = (message_template(incident.message),) if sought else ()
             profile = profile_of(incident, signature)
             confirmed = seen.confirmed or is_written_by_hand(entry)
             yield Sample(profile, seen.same, first, confirmed, occurrence_of(incident)).item(leading)

@@ -45,7 +45,7 @@ def _judge_message(ours: Profile, theirs: Profile) -> Judged:
         level = min(level, LIKELY)
         evidence.append(Evidence("neither has a stack", None))
     elif ours.kind != theirs.kind and not mine.keys() & other.keys():
-        level = min(level, LIKELY)
+        level = min(level, RELATED)  # the line before a report need not be about it
         evidence.append(Evidence("only one of the two has a stack", None))
     return Judged(level, round(100 * strength), tuple(evidence))
 
