@@ -24,7 +24,7 @@ PLACES = tuple(
         ("CIFS", rf"CIFS:? VFS: (?:\\\\|Server ){_HOST}"),
         ("drbd ", rf"\bdrbd [\w/-]{{1,64}}(?: drbd\d+)? (?!drbd\d){_HOST}: "),
         (":/", rf"(?<![\w./-]){_NUMBERED_HOST}:/\w"),  # an NFS export
-        ("", rf"(?:[Hh]ost|[Ss]erver|[Nn]ode|[Cc]lient)(?<!inode) {_NUMBERED_HOST}(?![\w-])"),
+        ("", rf"(?:[Hh]ost|[Ss]erver|[Nn]ode|[Cc]lient)(?<!inode) (?!v\d+\.\d){_NUMBERED_HOST}(?![\w-])"),
         *((sign, _PROMPT + re.escape(sign)) for sign in "$#"),
         ("@", rf"s(?:sh|cp) {_USER}@{_HOST}"),
         ("/home", rf"/homes?\d?/{_USER}"),

@@ -27,7 +27,11 @@ _TOKEN = re.compile(r"\w(?:[\w.-]{0,252}\w)?")
 class Redactor:
     """Keeps placeholders consistent across the texts it sees. Redacting twice changes nothing."""
 
-    def __init__(self, hosts: Iterable[str] = (), users: Iterable[str] = ()) -> None:
+    def __init__(
+        self, hosts: Iterable[str] = (), users: Iterable[str] = (), words: Iterable[str] = ()
+    ) -> None:
+        """`words` are known not to be names, wherever they stand, unless `hosts` or `users` has them."""
+        self._words: set[str] = set()
         self._placeholders: dict[tuple[str, str], str] = {}
         self._numbers: Counter[str] = Counter()
         self._reserved: set[str] = set()
@@ -35,6 +39,7 @@ class Redactor:
         for kind, given in (("host", hosts), ("user", users)):
             for name in given:
                 self._note(kind, name)
+        self._words.update(word.lower() for word in words)
 
     @property
     def swapped(self) -> Counter[str]:
@@ -74,7 +79,7 @@ class Redactor:
 
     def _note(self, kind: str, name: str) -> None:
         name = name.lower().rstrip(".-")
-        if not _is_private(kind, name):
+        if name in self._words or not _is_private(kind, name):
             return
         self._names.setdefault(name, kind)
         if kind == "host" and "." in name:

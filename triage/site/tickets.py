@@ -1,5 +1,6 @@
 """Converts a ticket to an entry: finds its logs and redacts everything."""
 
+import re
 from dataclasses import replace
 
 from kb.entry import Entry, Reference, Seen
@@ -17,7 +18,7 @@ def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
     found, fault = _excerpts(ticket)
     if not found and not ticket.is_fix:
         return Skipped(ticket.id, fault or NO_LOG)
-    redactor = Redactor(hosts=[excerpt.incident.stamp.host for excerpt in found])
+    redactor = Redactor(hosts=[excerpt.incident.stamp.host for excerpt in found], words=_plain_words(ticket))
     for text in (ticket.title, ticket.origin.text, *ticket.texts):
         redactor.learn(text[: _MAX_TEXT * 4])
     seen = tuple(Seen(redactor.redact(excerpt.log)) for excerpt in found)
@@ -33,6 +34,16 @@ def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
 
 def may_give_entry(ticket: Ticket) -> bool:
     return ticket.is_fix or not _is_prose(ticket) or any(map(might_hold_log, ticket.texts))
+
+
+def _plain_words(ticket: Ticket) -> list[str]:
+    """Returns what could pass for a name and is none: "LU-5 kernel: ..." looks like a line of syslog."""
+    words = []
+    if key := re.match(r"([A-Z]+)-\d+$", ticket.origin.key):
+        words += re.findall(rf"\b{key[1]}-\d+\b", f"{ticket.title}\n{ticket.origin.text}")
+    if ticket.origin.source == "git":  # a subject speaks of code: "check for user buffer"
+        words += filter(str.isalpha, ticket.title.split())
+    return words
 
 
 def _is_prose(ticket: Ticket) -> bool:

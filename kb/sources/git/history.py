@@ -24,7 +24,7 @@ _MOST_NAMESAKES = 40
 _SCHEMA = """
 create table commits (
     age integer primary key, sha text, parents text, subject integer, stamp integer, is_copy integer,
-    releases integer, committed text
+    releases integer, committed text, ticket text, words integer
 );
 create table names (name integer, age integer);
 create table carried (name integer, age integer);
@@ -41,7 +41,14 @@ create index carried_by_name on carried (name, age);
 create index carried_by_age on carried (age, name);
 """
 _NAMES_OF = "select name from names where age = ?1 union all select stamp from commits where age = ?1"
-_NAMED = "select age from names where name = ?1 union all select age from commits where stamp = ?1"
+# Another ticket with other words is another change, though it cites this one or reuses its Change-Id.
+_COPIES_OF = f"""
+with own (name) as ({_NAMES_OF})
+select other.age from commits other, commits this where this.age = ?1
+and other.age in (select age from names where name in own union select age from commits where stamp in own)
+and ('' in (this.ticket, other.ticket) or this.ticket = other.ticket or this.words = other.words)
+"""
+_CARRIERS_OF = f"select age from carried where name in ({_NAMES_OF})"
 
 
 class Member(NamedTuple):
@@ -100,9 +107,9 @@ class History:
         stamp = hash((commit.authored, subject))
         is_copy = 1 if copied_from or carries else 0
         releases = self._reach.visit(commit)
-        rows["commits"].append(
-            (age, commit.sha, commit.parents, hash(subject), stamp, is_copy, releases, commit.committed)
-        )
+        ticket, words = messages.split_subject(subject)
+        facts = (hash(subject), stamp, is_copy, releases, commit.committed, ticket, hash(words))
+        rows["commits"].append((age, commit.sha, commit.parents, *facts))
         for name in names:
             rows["names"].append((hash(name), age))
         if copied_from or carries:
@@ -147,14 +154,11 @@ class History:
             done.remove(age)
 
     def change(self, age: int) -> Change:
-        ages, names, waiting = {age}, set[int](), [age]
-        while waiting:
-            fresh = set(self._column(_NAMES_OF, [waiting.pop()])) - names
-            names |= fresh
-            others = set(self._column(_NAMED, fresh)) - ages
-            ages |= others
-            waiting += others
-        carriers = set(self._column("select age from carried where name = ?", names)) - ages
+        ages, fresh = set[int](), {age}
+        while fresh:
+            ages |= fresh
+            fresh = set(self._column(_COPIES_OF, fresh)) - ages
+        carriers = set(self._column(_CARRIERS_OF, ages)) - ages
         return Change(self._oldest_first(ages), self._oldest_first(carriers))
 
     def carries_kept(self, change: Change) -> bool:

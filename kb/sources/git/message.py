@@ -23,6 +23,7 @@ _SVN_REVISION = re.compile(r"\ngit-svn-id: \S+@(\d+) ")
 _SVN_MERGE = re.compile(r"erged? (?:revisions? |r)(\d[\d,-]*)\s+(?:via svnmerge|from )")
 _LONGEST_SVN_RANGE = 2000
 _LONGEST_SUBJECT = 200
+_TITLE_LINES = 2
 _REVERTS = re.compile(
     rf"(?:This|this)\s+(?:(?:patch|commit)\s+)?reverts\s+commit:?\s+(?:\S{{1,60}}-g)?{_SHA}"
     r"(?:\s+which\s+is\s+commit\s+[0-9a-f]+\s+upstream)?"
@@ -36,8 +37,10 @@ _TRAILER = re.compile(
     re.I,
 )
 _CLOSES = r"\n(?:[Cc]loses|[Ff]ixes|[Rr]esolves):? *"
+_KEY = r"(?!(?:CVE|UTF|SHA|CRC|RHEL|RAID|SCSI)-)([A-Z]{2,10}-\d+)\b"
+_KEYED_SUBJECT = re.compile(rf"{_KEY}(?:[^:]{{0,20}}:)?(.*)")
 _TICKETS = (
-    (re.compile(r"\A\n\W?(?!(?:CVE|UTF|SHA|CRC|RHEL|RAID|SCSI)-)([A-Z]{2,10}-\d+)\b"), "{}"),
+    (re.compile(rf"\A\n\W?{_KEY}"), "{}"),
     (re.compile(rf"{_CLOSES}((?:[\w-]+/[\w.-]+)?#\d+)"), "{}"),
     (re.compile(rf"{_CLOSES}https://github\.com/\S+/issues/(\d+)"), "#{}"),
     (re.compile(r"\n(?:Closes|Fixes|Resolves|JIRA): *(?:\S+/)?([A-Z]+-\d+)$", re.M), "{}"),
@@ -49,13 +52,14 @@ _REVIEW_LINK = re.compile(r"\nReviewed-on: *(https?://\S+)")
 _LINK = re.compile(r"\n(?:Closes|Fixes|Link|BugLink): *(https?://\S+)")
 # In the days of CVS, a message began with its branch, bug and reviewers.
 _BOOKKEEPING = re.compile(
-    r"(?:[Bb]ranch\b[ :=]*[\w.-]+(?:[, ]+(?:HEAD|b\d*_[\w.]+))*"
-    r"|[bB](?:[Uu][Gg](?:zilla)?)? *[=:]? *#?\d[\d, ]*"
-    r"|[aiorIR] ?[=:] ?[\w.@()<>-]++(?:[, ]++[\w.@()<>-]++){0,5}?(?=[, ]*(?:$|\b[abior]=))"
+    r"(?:[Bb]ranch(?: ?[:=] ?[\w.-]+| (?:HEAD|head|[bB][\d_][\w.-]*))(?:[, ]+(?:HEAD|b\d*_[\w.]+))*"
+    r"|[bB] ?[=:] ?\S+|[bB](?:ug(?:zilla)?|UG)? *[=:]? *#?\d[\d,/ ]*"
+    r"|\([^()]*\)|\*\*\* empty log message \*\*\*"
+    r"|(?:(?:[a-z]{1,3}|[IR]) ?=|[ior]:|Author:|(?:Original p|P)atch (?:from|by) ) ?\S+(?: +\S+){0,4} *$"
     r"|(?:Severity|Frequency) *:.*)(?:[\s,;.:]+|$)"
 )
 _DESCRIPTION = re.compile(r"^(?:Description|DESCRIPTION) *: *(\S.*)", re.M)
-_LABEL = re.compile(r"[-*\s]*(?:(?:Description|DESCRIPTION|Details) *:\s*)?")
+_LABEL = re.compile(r"[-*\s]*(?:(?:Description|DESCRIPTION|Details) *:\s*|(?:\w+ )?\w+:$)?")
 
 
 class Links(NamedTuple):
@@ -105,10 +109,10 @@ def _merged_revisions(title: str) -> list[str]:
 
 
 def subject(message: str) -> str:
-    """The first line, or where that is only bookkeeping, the first sentence that describes the change."""
+    """The first line or, where that is only bookkeeping, the first sentence about the change, if any."""
     title = message.lstrip().partition("\n")[0].rstrip()
     if not _without_bookkeeping(title):
-        return _description(prose(message)) or title
+        return _description(prose(message))
     return _PULL_NUMBER.sub("", title) if title.endswith(")") else title
 
 
@@ -116,8 +120,8 @@ def _description(text: str) -> str:
     if labelled := _DESCRIPTION.search(text):
         return labelled[1].strip()
     lines = dropwhile(lambda line: not line, map(_without_bookkeeping, text.split("\n")))
-    paragraph = " ".join(islice(takewhile(bool, lines), 3))
-    return re.split(r"(?<=\w\w)\. | [-*] ", paragraph)[0]
+    paragraph = " ".join(islice(takewhile(bool, lines), _TITLE_LINES))
+    return re.split(r"(?<=\w\w)\. +(?=[A-Z])", paragraph)[0]
 
 
 def _without_bookkeeping(line: str) -> str:
@@ -125,6 +129,12 @@ def _without_bookkeeping(line: str) -> str:
     while found := _BOOKKEEPING.match(line):
         line = line[found.end() :]
     return _LABEL.sub("", line, count=1)
+
+
+def split_subject(title: str) -> tuple[str, str]:
+    """The ticket that a subject begins with, if any, and its words after the subsystem's name."""
+    found = _KEYED_SUBJECT.match(title)
+    return (found[1], found[2].strip().lower()) if found else ("", title)
 
 
 def reverted_subject(title: str) -> str:

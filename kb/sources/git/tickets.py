@@ -18,6 +18,7 @@ from kb.sources.ticket import Ticket
 UNMERGED = "not merged"
 SHORT_HASH = 12
 _MOST_TEXTS = 4
+_SHORTEST_TITLE = 20
 _QUOTED_SHARE = 0.8
 
 
@@ -65,7 +66,7 @@ def ticket_of(
     origin = Origin(
         "git", key or main.sha[:SHORT_HASH], messages.link(commit.message), text=text, date=authored
     )
-    ticket = Ticket(entry_id(component, main), title or main.sha[:SHORT_HASH], origin, texts)
+    ticket = Ticket(entry_id(component, main), _title(title, origin.key, diff), origin, texts)
 
     lineage = lineage_of(change, history)
     having = lineage.having()
@@ -96,6 +97,14 @@ def ticket_of(
     lacking = releases.newer_without(having)
     notes = filter(None, (span.note, lacking and f"not found in {lacking} or later"))
     return replace(ticket, origin=replace(origin, status=status, resolution="; ".join(notes)), fixes=(fix,))
+
+
+def _title(subject: str, key: str, diff: Diff) -> str:
+    """A subject such as "small fix" says too little, so it gets the functions' names."""
+    if len(subject) >= _SHORTEST_TITLE or not diff.functions:
+        return subject or f"Change for {key}, with no description"
+    more = " and others" if diff.functions[2:] else ""
+    return f"{subject.rstrip('.') or f'Change for {key}'} (in {', '.join(diff.functions[:2])}{more})"
 
 
 def _day(seconds: str) -> str:
