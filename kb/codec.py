@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -17,12 +18,23 @@ _TYPE_NAMES = {"str": "text in quotes", "bool": "true or false", "object": "a ta
 
 def entry_to_mapping(record: Any) -> Any:
     """Converts an entry, or a part of one, leaving out the fields that hold their defaults."""
+    if isinstance(record, str):
+        return record
     if isinstance(record, tuple):
         return [entry_to_mapping(part) for part in record]
+    cls: Any = type(record)
     if not is_dataclass(record):
         return record
-    values = ((item, getattr(record, item.name)) for item in fields(record))
-    return {item.name: entry_to_mapping(value) for item, value in values if value not in (item.default, {})}
+    return {
+        name: entry_to_mapping(value)
+        for name, empty in _defaults(cls)
+        if (value := getattr(record, name)) not in empty
+    }
+
+
+@cache
+def _defaults(cls: Any) -> list[tuple[str, tuple[Any, ...]]]:
+    return [(item.name, (item.default, {})) for item in fields(cls)]
 
 
 def entry_from_mapping(mapping: Mapping[str, Any]) -> Entry:

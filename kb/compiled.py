@@ -11,12 +11,14 @@ from kb.cache import open_cached, save
 from kb.database import Database
 from kb.entry import Entry
 from kb.errors import DatabaseError
-from kb.index import Indexer, create_tables, put_entry, set_meta
+from kb.index import Indexer, create_tables, put_body, rebuild_index, set_meta
 
 _CACHE_KIB = 64 << 10  # a larger database spills to a temporary file
 
 
-def compile_entries(entries: Iterable[Entry], indexer: Indexer, date: str = "") -> sqlite3.Connection:
+def compile_entries(
+    entries: Iterable[Entry], indexer: Indexer, date: str = "", *, compact: bool = False
+) -> sqlite3.Connection:
     """Builds a temporary database of the entries and all their indexes. `date` defaults to today."""
     connection = sqlite3.connect("", check_same_thread=False)
     connection.executescript(f"PRAGMA cache_size = -{_CACHE_KIB}")
@@ -25,16 +27,19 @@ def compile_entries(entries: Iterable[Entry], indexer: Indexer, date: str = "") 
         create_tables(connection, indexer)
         set_meta(connection, "date", date or time.strftime("%Y-%m-%d", time.gmtime(built)))
         for entry in entries:
-            put_entry(connection, entry, indexer)
+            put_body(connection, entry)
+        rebuild_index(connection, indexer, compact=compact)
         connection.execute("INSERT INTO search (search) VALUES ('optimize')")
         set_meta(connection, "checksum", Database(connection, "memory").checksum())
     return connection
 
 
-def write_compiled(entries: Iterable[Entry], target: Path, indexer: Indexer, date: str = "") -> None:
+def write_compiled(
+    entries: Iterable[Entry], target: Path, indexer: Indexer, date: str = "", *, compact: bool = False
+) -> None:
     """Compiles entries into a file, which replaces `target` in one step."""
     try:
-        with closing(compile_entries(entries, indexer, date)) as compiled:
+        with closing(compile_entries(entries, indexer, date, compact=compact)) as compiled:
             save(compiled, target)
     except (OSError, sqlite3.Error) as error:
         raise DatabaseError(f"cannot write {target}: {error}") from error

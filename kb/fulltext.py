@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 from kb.entry import Entry
 
-TEXT_RULES = "3"  # changes whenever `document` or the tables do
+TEXT_RULES = "4"  # changes whenever `document` or the tables do
 SEARCH_TABLE = (
     "CREATE VIRTUAL TABLE search USING fts5(names, title, prose, logs, facets, tokenize = 'porter unicode61')"
 )
+# A compiled file never deletes a document, so it need not keep the text.
+COMPACT_SEARCH_TABLE = SEARCH_TABLE.replace("tokenize", "content = '', tokenize")
 SEARCH_TABLES = {
     "search_ids": "CREATE TABLE search_ids (number INTEGER PRIMARY KEY, entry TEXT NOT NULL UNIQUE)",
     "search": SEARCH_TABLE,
     "search_words": "CREATE TABLE search_words (size INTEGER, word TEXT, PRIMARY KEY (size, word))"
     " WITHOUT ROWID",
 }
+SHORT_COMMIT = 12  # the digits by which commits are searched
 _WORD = re.compile(r"\b[a-z_][a-z0-9_]{3,79}\b")
 _HEXADECIMAL = re.compile(r"[0-9a-f]+|mail[0-9a-f]{9}")
 _MODULE = re.compile(r"\+0x\w+/0x\w+ \[([\w-]+)")
@@ -58,9 +61,9 @@ def names_of(entry: Entry) -> list[str]:
 
 
 def indexed_name(name: str) -> str:
-    """Makes one token of a Message-ID, or a search for a driver would find all of its maker's mail."""
+    """Shortens a commit, and makes one token of a Message-ID, or `intel` would find all mail from there."""
     if "@" not in name:
-        return name
+        return name[:SHORT_COMMIT] if len(name) >= 40 and _HEXADECIMAL.fullmatch(name) else name
     words = " ".join(re.findall(r"[^\W_]+", name.lower()))
     return f"mail{zlib.crc32(words.encode(errors='replace')):08x}0"
 
@@ -99,7 +102,8 @@ def _facts(entry: Entry) -> Iterator[str]:
     """The words of the samples that have no log, and the functions of the fixes."""
     for profile in (seen.profile for seen in entry.seen if seen.profile and seen.same):
         yield " ".join(profile.get("words", ()))
-        yield " ".join(name.partition("=")[2] for name in profile.get("names", ()))
+        names = (name.partition("=") for name in profile.get("names", ()))
+        yield " ".join(value for role, _, value in names if role != "address_class")
         yield " ".join((*profile.get("functions", ()), *profile.get("modules", ())))
     yield from (" ".join((*fix.changes, *fix.names)) for fix in entry.fixes)
 

@@ -38,7 +38,7 @@ def open_shipped_history(indexer: Indexer) -> Database | None:
     def build() -> Connection:
         from kb.history_files import read_date, read_records
 
-        return compile_entries(read_records(SOURCES), indexer, read_date(SOURCES))
+        return compile_entries(read_records(SOURCES), indexer, read_date(SOURCES), compact=True)
 
     return open_checkout(SOURCES, os.scandir(SOURCES), indexer, build) if SOURCES.is_dir() else None
 
@@ -50,7 +50,7 @@ def write_history(entries: Iterable[Entry], target: Path, indexer: Indexer, date
     """
     from kb.history_files import completed
 
-    write_compiled(map(completed, entries), target, indexer, date)
+    write_compiled(map(completed, entries), target, indexer, date, compact=True)
 
 
 def _shipped_date() -> str:

@@ -5,11 +5,10 @@ import re
 from kb.base import KnowledgeBase
 from kb.entry import Entry
 from kb.errors import NotFoundError
-from kb.fulltext import storable
+from kb.fulltext import SHORT_COMMIT, storable
 
 _TICKET = re.compile(r"[a-z]{2,10}-\d{1,8}")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
-_SHORT_COMMIT = 12
 _MOST_NAMED = 5
 
 
@@ -47,7 +46,7 @@ def _history_records(base: KnowledgeBase, name: str) -> list[Entry]:
     if base.history.has(name):
         ids = [name]
     elif _COMMIT.fullmatch(name):
-        name = name[:_SHORT_COMMIT]
+        name = name[:SHORT_COMMIT]
         ids = base.history.ids_matching(f'names : "{name}"*')
     else:
         ids = base.history.ids_matching(f'names : "{name}"') if _TICKET.fullmatch(name) else []

@@ -12,7 +12,7 @@ import msgspec
 
 from kb.codec import entry_to_mapping
 from kb.entry import Entry
-from kb.fulltext import SEARCH_TABLES, TEXT_RULES, delete_document, put_document
+from kb.fulltext import COMPACT_SEARCH_TABLE, SEARCH_TABLES, TEXT_RULES, delete_document, put_document
 from kb.template import anchor_phrases, template_keys
 
 FORMAT_VERSION = 1  # PRAGMA user_version
@@ -69,8 +69,14 @@ def set_meta(connection: sqlite3.Connection, key: str, value: str) -> None:
 def put_entry(connection: sqlite3.Connection, entry: Entry, indexer: Indexer) -> None:
     """Adds or replaces an entry. The caller owns the transaction."""
     delete_entry(connection, entry.id)
-    connection.execute("INSERT INTO entries VALUES (?, ?)", (entry.id, json.dumps(entry_to_mapping(entry))))
+    put_body(connection, entry)
     _index(connection, entry, indexer)
+
+
+def put_body(connection: sqlite3.Connection, entry: Entry) -> None:
+    """Adds or replaces an entry without indexing it."""
+    body = json.dumps(entry_to_mapping(entry), separators=(",", ":"))
+    connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", (entry.id, body))
 
 
 def delete_entry(connection: sqlite3.Connection, entry_id: str) -> None:
@@ -83,16 +89,19 @@ def delete_entry(connection: sqlite3.Connection, entry_id: str) -> None:
         delete_document(connection, entry_id)
 
 
-def rebuild_index(connection: sqlite3.Connection, indexer: Indexer) -> None:
-    """Derives the index and the sightings' fingerprints again. The caller owns the transaction."""
+def rebuild_index(connection: sqlite3.Connection, indexer: Indexer, *, compact: bool = False) -> None:
+    """Derives the index and the sightings' fingerprints again. The caller owns the transaction.
+
+    A `compact` index leaves out what only deleting an entry, or listing its terms, would need.
+    """
     for table in (*_DERIVED, "probes"):  # the first release's name for `items`
         connection.execute(f"DROP TABLE IF EXISTS {table}")
-    for statement in _DERIVED.values():
+    for statement in (_DERIVED | {"search": COMPACT_SEARCH_TABLE} if compact else _DERIVED).values():
         connection.execute(statement)
-    for table, column in (("items", "entry"), ("terms", "item"), ("anchors", "item")):
-        connection.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
     for (body,) in connection.execute("SELECT body FROM entries"):
         _index(connection, msgspec.convert(json.loads(body), Entry), indexer)
+    for table, column in () if compact else (("items", "entry"), ("terms", "item"), ("anchors", "item")):
+        connection.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
     if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'sightings'").fetchall():
         # The old fingerprint stays: a release with the old rules may share this database.
         for row in connection.execute("SELECT ticket, date, log FROM sightings ORDER BY date").fetchall():

@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kb.errors import TriageError
-from kb.fulltext import indexed_name
+from kb.fulltext import SHORT_COMMIT, indexed_name
 
 MAX_QUERY_CHARACTERS = 1000
 _MOST_CORRECTIONS = 3
@@ -16,7 +16,6 @@ _PIECE = re.compile(r'"([^"]+)"|(\S+)')
 _TOKEN = re.compile(r"[^\W_]+")
 _DECORATION = re.compile(r"\+0x[0-9a-f]+(?:/0x[0-9a-f]+)?|\.(?:isra|part|constprop|cold)\b(?:\.\d+)?")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
-_SHORT_COMMIT = 12
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def parse_query(query: str) -> list[Term]:
     for quoted, word in _PIECE.findall(query.lower()):
         text = re.sub(r"^\W+|\W+$", "", _DECORATION.sub("", quoted or word))
         if _COMMIT.fullmatch(text) and not text.isdigit() and not text.startswith("ffff"):
-            terms.append(Term(text, (text[:_SHORT_COMMIT],), is_prefix=True))
+            terms.append(Term(text, (text[:SHORT_COMMIT],), is_prefix=True))
         elif _TOKEN.search(text):
             terms.append(Term(text, tuple(dict.fromkeys((text, indexed_name(text))))))
     return list(dict.fromkeys(terms))

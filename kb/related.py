@@ -68,7 +68,7 @@ def _sharing_terms(base: KnowledgeBase, entry_id: str) -> dict[str, set[str]]:
     joined = "FROM terms JOIN items ON number = item"
     own = [
         term
-        for database in base.databases
+        for database in base.without_history
         for (term,) in database.query(f"SELECT term {joined} WHERE entry = ?", [entry_id])
     ]
     sql = f"SELECT DISTINCT entry {joined} WHERE term IN (?, ?, ?) AND entry != ? LIMIT {_COMMONEST}"

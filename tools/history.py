@@ -23,6 +23,7 @@ from triage.history.mining import git_entries, list_entries
 from triage.read.source import read_text
 
 COMPONENTS = ("lustre", "zfs", "drbd", "scst")
+FIRST_DATE = "2010-01-01"  # of fixes without a trace: older ones would take the wheel past 30 MB
 _DEPTH = 3  # as in linux-nfs/git/0.git
 
 
@@ -64,7 +65,11 @@ def mine(folder: Path, changelogs: Iterable[Path], state: Path | None) -> Iterat
         yield from list_entries(mails)
     for component, path in projects.items():
         _say(f"{component}: reading {path}")
-        yield from git_entries(path, component)
+        yield from filter(is_shipped, git_entries(path, component))
+
+
+def is_shipped(entry: Entry) -> bool:
+    return bool(entry.seen or (entry.origin and entry.origin.date >= FIRST_DATE))
 
 
 def _say(text: str) -> None:

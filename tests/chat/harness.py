@@ -28,7 +28,7 @@ def wait_for(condition, what, seconds=30):
 def environment(folder, cache):
     names = r"(?i)SLACK_|MATRIX_|MATTERMOST_|TRIAGE_|.*_proxy$"
     kept = {name: value for name, value in os.environ.items() if not re.match(names, name)}
-    return kept | {"XDG_DATA_HOME": str(folder), "XDG_CACHE_HOME": str(cache)}
+    return kept | {"TRIAGE_HISTORY": "", "XDG_DATA_HOME": str(folder), "XDG_CACHE_HOME": str(cache)}
 
 
 class BotProcess:

@@ -142,10 +142,10 @@ def test_the_tool_writes_facts_alone_and_reads_only_new_mail(inbox, tmp_path, ca
     tool.main(arguments)
     assert "linux-foo: 1 new mails" in capsys.readouterr().err
     files = sorted((tmp_path / "out").glob("*.jsonl"))
-    assert [path.stem.removesuffix("-undated").removesuffix("-2020") for path in files] == [
+    assert [path.stem for path in files] == [
         "linux-2023",
         "linux-2024",
-        "lustre",
+        "lustre-2020",
     ]
     assert not any(word in path.read_text() for path in files for word in ("Anne", "mend", "crash", "+0x"))
     assert [entry.title for entry in read_records(tmp_path / "out")][:2] == [

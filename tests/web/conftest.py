@@ -44,6 +44,7 @@ def serving(tmp_path_factory, cache_home):
         db, output = folder / "site.db", folder / "output.txt"
         (folder / "pickle.py").write_text("raise SystemExit('a worker imported from the current folder')")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TRIAGE_")}
+        environment |= {"TRIAGE_HISTORY": ""}
         environment |= {"XDG_DATA_HOME": str(folder), "XDG_CACHE_HOME": str(cache_home), **variables}
         command = [sys.executable, "-P", "-m", "triage", "serve", "--port", "0", "--db", db, *arguments]
         with output.open("w") as sink:

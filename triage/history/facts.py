@@ -13,6 +13,9 @@ _RELEASE = re.compile(
     r"\d+\.\d+(?:\.\d+){0,2}(?:-[\d.]+\.(?:el|fc|amzn)\d+(?:_\d+)?|-[\d.]+-(?:generic|default|amd64|pve)|-rc\d+)?"
 )
 _TASK = re.compile(r"[\w.()+ -]+")
+_DRBD_THREAD = re.compile(
+    r"drbd_(?:[rsw]|as?)_(?!.*_)"
+)  # named for its resource, and so for a machine or its use
 _ADDRESS = re.compile(r"[0-9a-f]{8,16}")  # powerpc and arm print the stack pointer where a module would be
 _PUBLIC_LINK = re.compile(
     r"https://(?:(?:jira|review)\.whamcloud\.com|github\.com/(?:openzfs|zfsonlinux|LINBIT|SCST-project))/[\w/+#-]+"
@@ -41,6 +44,7 @@ def _public(profile: Profile) -> Profile:
     release = _RELEASE.match(profile.release)
     return profile._replace(
         release=release[0] if release else "",
-        task=profile.task if _TASK.fullmatch(profile.task) else "",
+        task=profile.task if _TASK.fullmatch(profile.task) and not _DRBD_THREAD.match(profile.task) else "",
+        words=tuple(word for word in profile.words if not _DRBD_THREAD.match(word)),
         modules=tuple(name for name in profile.modules if not _ADDRESS.fullmatch(name)),
     )

@@ -60,7 +60,7 @@ def ticket_entries(tickets: Iterable[Ticket | Skipped], component: str) -> Itera
         fix = next(iter(ticket.fixes), bare)
         if origin.status == REVERTED:
             fix = replace(fix, versions=(), builds=())
-        if seen or fix.ticket or fix.changes or fix.names:
+        if seen or (ticket.is_fix and (fix.ticket or fix.changes or fix.names)):
             origin = replace(
                 origin,
                 status=origin.status if origin.status in _STATES else POSTED,
