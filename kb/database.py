@@ -114,8 +114,8 @@ class Database:
         return [row[0] for row in self.query("SELECT item FROM terms WHERE term = ? LIMIT ?", [term, limit])]
 
     def items(self, numbers: Collection[int]) -> list[tuple[str, str]]:
-        """Reads each index item's entry id and data."""
-        sql = "SELECT entry, data FROM items WHERE number IN (SELECT value FROM json_each(?))"
+        """Reads each index item's entry id and data, in order of number."""
+        sql = "SELECT entry, data FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
         return self.query(sql, [json.dumps(list(numbers))])
 
     def pattern_count(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from kb.entry import SURE_VERDICTS, Entry, entry_data
+from kb.entry import SURE_VERDICTS, Entry, Fix, entry_data
 from kb.sightings import Sighting
 
 SCHEMA = 1  # of the JSON. Fields may be added; none is renamed or removed
@@ -155,6 +155,8 @@ class Match:
     local: bool = False  # some of the entry's text is the site's own
     measured: bool = False  # `confidence` is the model's chance, and not a fixed figure for the verdict
     sets_apart: str = ""  # where several bugs fit: what tells this one from the others
+    mined: bool = False  # a record of the history index
+    twins: tuple[str, ...] = ()  # the ids of other entries for the same bug
 
     def to_dict(self) -> dict[str, Any]:
         left_out = ("patterns", "seen", "examples", "extends", "fallout")
@@ -168,7 +170,34 @@ class Match:
             "lines": sorted({line for item in self.evidence for line in item.lines}),
             "alignment": [list(row) for row in self.alignment],
             "local": self.local,
+            "mined": self.mined,
+            "twins": list(self.twins),
         }
+
+
+class PublicReport(NamedTuple):
+    """Someone else's report of what is probably the same bug."""
+
+    date: str
+    id: str
+    kernel: str
+    url: str
+    has_fix: bool
+
+
+class LaterFix(NamedTuple):
+    """A fix that the running version lacks, to code that is in the stack."""
+
+    id: str
+    fix: Fix
+    functions: tuple[str, ...]  # those of the stack that it changes or names
+    title: str = ""
+    url: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: getattr(self.fix, name) for name in ("component", "commit", "ticket", "date")}
+        lists = {"versions": list(self.fix.versions), "functions": list(self.functions)}
+        return {"id": self.id, "title": self.title, "url": self.url, **fields, **lists}
 
 
 @dataclass(frozen=True)
@@ -192,6 +221,8 @@ class Finding:
     places: Mapping[tuple[str, int], Place] = field(default_factory=dict)  # by host and boot
     explanation: Explanation = field(default_factory=Explanation)
     blocked_by: int | None = None  # the index of the finding whose task holds what this one waits for
+    reports: tuple[PublicReport, ...] = ()
+    later_fixes: tuple[LaterFix, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -237,6 +268,8 @@ class Finding:
             "fallout_of": self.fallout_of,
             "fallout_reason": self.fallout_reason or None,
             "blocked_by": self.blocked_by,
+            "reports": [report._asdict() for report in self.reports],
+            "later_fixes": [found.to_dict() for found in self.later_fixes],
             "sightings": [sighting._asdict() for sighting in self.sightings],
             "explanation": {
                 "meaning": explanation.meaning,

@@ -9,7 +9,8 @@ from tests.chat.samples import NOISY, UNKNOWN
 from triage import analyze, open_knowledge
 from triage.chat.layout import MOST_CHARACTERS, PLAIN, render
 from triage.chat.slack.text import message_body, typed_text
-from triage.render.outline import CODE, LINK, Row, Section, entry_section, outline
+from triage.render.outline import entry_section, outline
+from triage.render.rows import CODE, LINK, Row, Section
 
 PIECES = [
     "@channel", "@here", "@ann", "<!everyone>", "<@U0000001>", "http://", "bait.example", "www.", "[a](b)", "![a](b)",

@@ -18,7 +18,8 @@ from triage.read.blocks import read_blocks
 from triage.read.cases import Budget, read_file
 from triage.read.files import Item, Piece, Unread
 from triage.read.layouts import with_pstores_joined
-from triage.render.outline import Row, Section, entry_section, finding_section, nothing_found, outline
+from triage.render.outline import entry_section, finding_section, nothing_found, outline
+from triage.render.rows import Row, Section
 
 MAX_EXPANDED_BYTES = 32 << 20  # of all the files of one paste
 MAX_SECONDS = 20

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from triage.render.outline import CODE, LINK, Row, Section
+from triage.render.rows import CODE, LINK, Row, Section
 from triage.render.safe import printable
 
 MOST_CHARACTERS = 2900  # Slack's sections hold 3,000, and the others get no longer an answer

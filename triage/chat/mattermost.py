@@ -25,7 +25,7 @@ from triage.chat.running import Outage, ServingBot, with_retries
 from triage.chat.service import NETWORK_ERRORS, TIMEOUT, Service
 from triage.chat.webhooks import serve
 from triage.render.markdown import code_span
-from triage.render.outline import Section
+from triage.render.rows import Section
 
 COMMAND_SECONDS = 2.5  # a later answer goes to the command's response_url
 _WEBHOOK_SECONDS = 25  # the server waits 30 by default

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from triage.render.outline import Section
+from triage.render.rows import Section
 
 MAX_TEXT_CHARACTERS = 1 << 20  # of one message, and of all the messages of one paste
 MAX_FILE_BYTES = 8 << 20

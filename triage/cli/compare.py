@@ -11,8 +11,8 @@ from triage.cli.console import open_log, print_json, say, use_colour
 from triage.cli.options import JsonOption
 from triage.match.comparison import compare_reports
 from triage.model import SCHEMA
-from triage.render.outline import Row, Section
 from triage.render.reasons import confidence_text, evidence_rows, ignored_rows, side_by_side
+from triage.render.rows import Row, Section
 from triage.render.text import sections_text
 
 _ANSWERS = {

@@ -15,7 +15,7 @@ from triage.cli.entry_ids import IdArgument
 from triage.cli.options import DbOption, JsonOption, NoCorpusOption
 from triage.model import SCHEMA
 from triage.render.lookups import entry_summary, hit_data, show_data
-from triage.render.outline import Row, Section
+from triage.render.rows import Row, Section
 from triage.render.safe import printable
 from triage.render.text import entry_text, sections_text
 

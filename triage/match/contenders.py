@@ -1,10 +1,11 @@
 """Judges the candidates, and keeps each entry's best."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry, Pattern
+from kb.twins import same_bug
 from triage.match.candidates import find_candidates
 from triage.match.indexing import Sample
 from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
@@ -21,6 +22,8 @@ class Contender(NamedTuple):
     sample: Sample | None = None  # None for a written pattern
     identity: int = 0  # SAME_FACTS or SAME_LOG, where the sample settles the matter
     applies: str = "unknown"
+    mined: bool = False  # a record of the history index
+    twins: tuple[str, ...] = ()
 
     def capped(self, level: int, reason: str, favours: bool | None = False) -> "Contender":
         if self.judged.level <= level:
@@ -44,15 +47,6 @@ class Contender(NamedTuple):
         return tier, written, *self.closeness()
 
 
-def same_bug(first: Entry, second: Entry) -> bool:
-    def identifiers(entry: Entry) -> set[str]:
-        origin = (entry.origin.key, *entry.origin.duplicates) if entry.origin else ()
-        fixes = (name for fix in entry.fixes for name in (fix.commit[:12], fix.ticket))
-        return {name.lower() for name in (entry.id, *origin, *fixes) if name}
-
-    return bool(identifiers(first) & identifiers(second))
-
-
 def find_contenders(base: KnowledgeBase, incident: Incident, signature: Signature) -> list[Contender]:
     """Returns one contender for each entry that is at least `related`, in order of id."""
     profile = profile_of(incident, signature)
@@ -69,12 +63,12 @@ def find_contenders(base: KnowledgeBase, incident: Incident, signature: Signatur
         elif judged := judge_pattern(candidate, entry.type == "bug", incident, signature):
             contenders.append(Contender(entry, judged))
     rejections: dict[str, Contender] = {}
-    for contender in sorted(_judge_samples(samples, incident, profile), key=Contender.closeness):
+    for contender in sorted(_judge_samples(base, samples, incident, profile), key=Contender.closeness):
         if contender.sample and not contender.sample.same:
             rejections[contender.entry.id] = contender
         elif contender.judged.level > UNKNOWN:
             contenders.append(contender)
-    heeded = (_heed_rejection(it, rejections.get(it.entry.id)) for it in contenders)
+    heeded = (_heed_rejection(it, _rejection_of(it.entry, rejections)) for it in contenders)
     best = {it.entry.id: it for it in sorted(heeded, key=lambda it: (is_taught(it), it.rank()))}
     return [contender for _, contender in sorted(best.items())]
 
@@ -86,17 +80,21 @@ def is_taught(contender: Contender) -> bool:
 
 
 def _judge_samples(
-    samples: list[tuple[Entry, Sample]], incident: Incident, profile: Profile
+    base: KnowledgeBase, samples: list[tuple[Entry, Sample]], incident: Incident, profile: Profile
 ) -> Iterator[Contender]:
     if not samples:
         return
     from triage.match.samples import among_rivals, judge_sample  # most sites have none
 
     occurrence = occurrence_of(incident)
-    alone = [Contender(entry, judge_sample(incident, profile, it.profile), it) for entry, it in samples]
+    mined = {entry.id for entry, _ in samples if entry.origin and base.is_history(entry.id)}
+    alone = [
+        Contender(entry, judge_sample(incident, profile, it.profile), it, mined=entry.id in mined)
+        for entry, it in samples
+    ]
     scores = _best_scores(alone)
-    for contender, (entry, sample) in zip(alone, samples, strict=True):
-        rivals = [score for other, score in scores if sample.same and not same_bug(entry, other)]
+    for contender, (_, sample) in zip(alone, samples, strict=True):
+        rivals = [score for other, score in scores if sample.same and _is_rival(other, contender)]
         contender = contender._replace(judged=among_rivals(contender.judged, rivals))
         if identity := _identity(sample, profile, occurrence):
             yield _settled(contender, identity)
@@ -104,12 +102,30 @@ def _judge_samples(
             yield _heed_origin(contender, sample)
 
 
-def _best_scores(contenders: Iterable[Contender]) -> list[tuple[Entry, float]]:
+def _is_rival(other: Contender, contender: Contender) -> bool:
+    """Whether `other` is another bug.
+
+    A mined look-alike of a written entry is most often the same bug. So is a bare report, and a patch
+    that went nowhere beside one that was merged.
+    """
+    if other.mined != contender.mined or same_bug(other.entry, contender.entry):
+        return False
+    if not other.mined or (_is_posted(other.entry) and _is_posted(contender.entry)):
+        return True
+    return any(fix.commit or fix.versions for fix in other.entry.fixes) and not _is_posted(other.entry)
+
+
+def _is_posted(entry: Entry) -> bool:
+    return bool(entry.origin and entry.origin.status in ("posted", "reverted"))
+
+
+def _best_scores(contenders: Iterable[Contender]) -> list[tuple[Contender, float]]:
     """Lists each entry that is not ruled out, with the score of its closest sample."""
-    best: dict[str, tuple[Entry, float]] = {}
-    for entry, judged, sample, *_ in contenders:
+    best: dict[str, tuple[Contender, float]] = {}
+    for contender in contenders:
+        entry, judged, sample, *_ = contender
         if judged.score is not None and judged.level > RELATED and sample and sample.same:
-            best[entry.id] = entry, max(judged.score, best.get(entry.id, (entry, judged.score))[1])
+            best[entry.id] = contender, max(judged.score, best.get(entry.id, (contender, judged.score))[1])
     return list(best.values())
 
 
@@ -147,11 +163,22 @@ def _heed_origin(contender: Contender, sample: Sample) -> Contender:
     return contender
 
 
+def _rejection_of(entry: Entry, rejections: Mapping[str, Contender]) -> Contender | None:
+    """Returns the closest log that was rejected for this entry, or for a mined or imported twin of it."""
+    found = (
+        it
+        for it in rejections.values()
+        if it.entry.id == entry.id or ((it.entry.origin or entry.origin) and same_bug(it.entry, entry))
+    )
+    return max(found, key=Contender.closeness, default=None)
+
+
 def _heed_rejection(contender: Contender, rejected: Contender | None) -> Contender:
     if not rejected or rejected.judged.level < LIKELY:
         return contender
     if contender.sample:
-        closer = rejected.closeness() > contender.closeness()
+        overrules = bool(rejected.identity) and not contender.sample.confirmed
+        closer = overrules or rejected.closeness() > contender.closeness()
     else:
         closer = rejected.judged.level == KNOWN
     if not closer:

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 
 from kb.base import KnowledgeBase
 from kb.sightings import sightings_of
-from triage.match.verdicts import find_matches
+from triage.match.contenders import find_contenders
+from triage.match.history import public_reports
+from triage.match.later_fixes import later_fixes
+from triage.match.verdicts import rank_matches
 from triage.model import Finding, Incident
 from triage.parse.signature import fingerprint_of, sign
 from triage.parse.titles import title_of
@@ -19,13 +22,16 @@ def finding_of(
     versions = {**printed, **have, **({"linux": kernel} if kernel else {})}
     signature = sign(incident)
     fingerprint = fingerprint_of(incident, signature)
+    contenders = find_contenders(base, incident, signature)
     return Finding(
         incident,
         signature,
         fingerprint,
         title_of(incident, signature),
-        matches=find_matches(base, incident, signature, versions),
+        matches=rank_matches(base, contenders, versions),
         boot=boot,
         sightings=sightings_of(base.site, fingerprint) if base.site else (),
         versions=versions,
+        reports=public_reports(contenders),
+        later_fixes=later_fixes(base, signature, versions),
     )

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from kb.codec import entry_to_mapping
-from kb.entry import Entry, Pattern
+from kb.entry import Entry, Fix, Pattern
 from kb.index import Indexer, IndexItem
+from kb.twins import identifiers
 from triage.match.align import bare
 from triage.model import Incident, Signature
 from triage.parse.profile import Profile, occurrence_of, profile_of
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
     first: bool = True  # the entry's leading sample; a ticket's later traces are often fallout
     confirmed: bool = False  # a person saved or confirmed this very log
     occurrence: int = 0  # see `occurrence_of`
+    is_report: bool = False  # someone's report on a mailing list, and not the trace that a fix quotes
 
     def item(self, leading: tuple[str, ...] = ()) -> IndexItem:
         data = json.dumps({"sample": [self.profile.to_dict(), *self[1:]]}, separators=(",", ":"))
@@ -45,9 +47,12 @@ def index_items(entry: Entry) -> Iterator[IndexItem]:
 
     for pattern in entry.patterns:
         yield _written(pattern, entry)
-    leader = None
-    for seen in entry.seen:
-        if incident := read_excerpt(seen.log):
+    yield from _fixes(entry)
+    leader, is_report = None, bool(entry.origin and entry.origin.status == "reported")
+    for number, seen in enumerate(entry.seen):
+        if seen.profile:
+            yield Sample(Profile.from_dict(seen.profile), first=not number, is_report=is_report).item()
+        elif incident := read_excerpt(seen.log):
             signature = sign(incident)
             leader = leader or signature
             one_source = (
@@ -59,7 +64,32 @@ def index_items(entry: Entry) -> Iterator[IndexItem]:
             leading = (message_template(incident.message),) if sought else ()
             profile = profile_of(incident, signature)
             confirmed = seen.confirmed or is_written_by_hand(entry)
-            yield Sample(profile, seen.same, first, confirmed, occurrence_of(incident)).item(leading)
+            yield Sample(profile, seen.same, first, confirmed, occurrence_of(incident), is_report).item(
+                leading
+            )
+
+
+def _fixes(entry: Entry) -> Iterator[IndexItem]:
+    """One item finds the entry from its twins, and one for each fix finds that from a stack."""
+    if entry.patterns or entry.seen or entry.fixes:
+        yield IndexItem("{}", tuple(map(bug_term, identifiers(entry))))
+    for fix in entry.fixes if not entry.origin or entry.origin.status != "reverted" else ():
+        terms = [function_terms(name)[0] for name in fix.changes] + [function_terms(n)[1] for n in fix.names]
+        if terms:
+            yield IndexItem(json.dumps(entry_to_mapping(fix), separators=(",", ":")), tuple(terms))
+
+
+def bug_term(identifier: str) -> str:
+    return f"#{identifier}"
+
+
+def function_terms(function: str) -> tuple[str, str]:
+    """Returns the terms of the fixes that change a function, and of those that name it."""
+    return f"+{bare(function)}", f"?{bare(function)}"
+
+
+def read_fix(data: str) -> Fix:
+    return msgspec.json.decode(data, type=Fix)
 
 
 def _fingerprint_of(log: str) -> str | None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from kb.entry import Entry
-from triage.match.contenders import Contender, same_bug
+from kb.twins import same_bug
+from triage.match.contenders import Contender
 from triage.match.judged import KNOWN, LIKELY
 from triage.parse.profile import Profile
 

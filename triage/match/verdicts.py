@@ -1,15 +1,18 @@
 """Ranks the contenders, taking account of versions, the team's word and the margin over the runner-up."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from kb.base import KnowledgeBase
 from kb.entry import VERDICTS
+from kb.twins import same_bug
 from kb.versions import judge
-from triage.match.contenders import Contender, find_contenders, is_taught, same_bug
+from triage.match.contenders import Contender, is_taught
+from triage.match.history import after_written_answers, heed_history, is_only_a_report
 from triage.match.indexing import is_written_by_hand
 from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
 from triage.match.shortlist import differences
-from triage.model import Evidence, Incident, Match, Signature
+from triage.match.twins import fold_twins
+from triage.model import Evidence, Match
 
 MOST_MATCHES = 5
 _FIXED = {UNKNOWN: 0.0, RELATED: 0.1, LIKELY: 0.8, KNOWN: 0.97}  # the confidence where no model gives one
@@ -17,13 +20,19 @@ _BUG_BONUS = 0.02
 _CLEAR_MARGIN = 1.15  # times the runner-up's specificity
 
 
-def find_matches(
-    base: KnowledgeBase, incident: Incident, signature: Signature, versions: Mapping[str, str]
+def rank_matches(
+    base: KnowledgeBase, contenders: Iterable[Contender], versions: Mapping[str, str]
 ) -> tuple[Match, ...]:
-    """Finds the matching entries, best first. `versions` are the running system's, by component."""
-    contenders = (_heed_versions(it, versions) for it in find_contenders(base, incident, signature))
-    ranked = _team_first(sorted(contenders, key=Contender.rank, reverse=True), base)
-    ranked = _heed_margin(ranked)[:MOST_MATCHES]
+    """Returns the matching entries, best first. `versions` are the running system's, by component."""
+
+    def heeded(contenders: Iterable[Contender]) -> list[Contender]:
+        judged = (heed_history(_heed_versions(it, versions), versions) for it in contenders)
+        return _team_first(after_written_answers(sorted(judged, key=Contender.rank, reverse=True)), base)
+
+    # Twins add releases, so versions are judged again once they are folded.
+    answers = {it.entry.id: it for it in contenders if not is_only_a_report(it)}
+    ordered = [answers[it.entry.id] for it in heeded(answers.values())]
+    ranked = _heed_margin(heeded(fold_twins(base, ordered, 2 * MOST_MATCHES)))[:MOST_MATCHES]
     apart = differences(ranked)
     return tuple(_as_match(contender, apart.get(contender.entry.id, ""), base) for contender in ranked)
 
@@ -105,4 +114,6 @@ def _as_match(contender: Contender, sets_apart: str, base: KnowledgeBase) -> Mat
         base.is_local(entry.id),
         measured=judged.chance is not None,
         sets_apart=sets_apart,
+        mined=contender.mined,
+        twins=contender.twins,
     )

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from triage.model import Report
 from triage.read.regex import regex
-from triage.render.outline import CODE, LINK, Row, Section, nothing_found
+from triage.render.outline import nothing_found
+from triage.render.rows import CODE, LINK, Row, Section
 from triage.render.safe import printable
 from triage.render.text import report_sections
 

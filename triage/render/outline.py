@@ -2,35 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from kb.entry import Entry, Fix
+from kb.entry import Entry
 from triage.model import Explanation, Finding, Match, Report
 from triage.parse.have import COMPONENTS
+from triage.render.history import fix_rows, later_rows, report_rows
+from triage.render.rows import CODE, LINK, Row, Section
 
-PROSE, CODE, LINK = "prose", "code", "link"
 MOST_IN_FULL = 3
 _MOST_BRIEF = 12
 _STACK_SHOWN = 5
 _REASONS_SHOWN = 3
+_LATER_BESIDE_AN_ANSWER = 2
 _TICKET_TEXT_SHOWN = 420
 _SEVERITY = {"data-loss": "Data at risk", "outage": "Outage", "degraded": "Degraded", "harmless": "Harmless"}
 _BASIS = {"inferred": "(The cause is inferred.)", "unknown": "(The cause is not established.)"}
 _TIMES = {1: "once", 2: "twice"}
-
-
-class Row(NamedTuple):
-    label: str
-    text: str
-    style: str = PROSE
-    note: str = ""  # what to look for in a command's output
-
-
-class Section(NamedTuple):
-    verdict: str  # empty for a section that is no finding
-    heading: str
-    rows: Sequence[Row]
-    entry_id: str = ""
 
 
 def outline(report: Report, everything: bool = False) -> list[Section]:
@@ -176,6 +163,10 @@ def _answered(finding: Finding, explanation: Explanation) -> Iterator[Row]:
     for other in finding.matches[1:3]:
         if other.verdict != "related" and not other.sets_apart:
             yield Row("Also", f"{other.entry.title} [{other.entry.id}], {other.verdict}")
+            yield from (row._replace(label="Also") for row in fix_rows(other.entry) if other.mined)
+    yield from report_rows(finding)
+    if match.verdict == "likely" or match.applies == "fixed" or match.entry.type != "bug":
+        yield from later_rows(finding, _LATER_BESIDE_AN_ANSWER)
 
 
 def _unanswered(finding: Finding, explanation: Explanation, report: Report) -> Iterator[Row]:
@@ -190,6 +181,8 @@ def _unanswered(finding: Finding, explanation: Explanation, report: Report) -> I
     yield from _short_list(finding)
     for match in (match for match in finding.matches[:2] if not match.sets_apart):
         yield Row("Lead", f"{match.entry.title} [{match.entry.id}]: {why(match)}")
+    yield from report_rows(finding)
+    yield from later_rows(finding, len(finding.later_fixes))
     yield Row("Now", explanation.now)
     yield from (Row("Collect", command, CODE) for command in explanation.collect)
     yield from (Row("Search", url, LINK) for url in explanation.search)
@@ -225,21 +218,12 @@ def _advice(entry: Entry, brief: bool) -> Iterator[Row]:
         yield Row("Now", entry.workaround)
     if entry.fix:
         yield Row("Fix", entry.fix)
-    yield from (Row("Fix", text) for fix in entry.fixes if (text := _fix_text(fix)))
+    yield from fix_rows(entry)
     urls = [
         *([origin.url] if origin and origin.url else []),
         *(reference.url for reference in entry.references),
     ]
     yield from (Row("Source", url, LINK) for url in list(dict.fromkeys(urls))[: 2 if brief else None])
-
-
-def _fix_text(fix: Fix) -> str:
-    releases = ", ".join((*fix.versions, *fix.builds))
-    where = ", ".join(filter(None, (fix.ticket, fix.commit[:12])))
-    since = f"; the bug began in {fix.introduced}" if fix.introduced else ""
-    if not releases:
-        return f"{fix.component}: {where}{since}" if where else ""
-    return f"{fix.component} {releases}" + (f" ({where})" if where else "") + since
 
 
 def entry_section(entry: Entry) -> Section:

@@ -6,7 +6,8 @@ from math import exp
 
 from triage.model import Evidence, Finding, Report
 from triage.parse.roles import is_informative, role_of
-from triage.render.outline import CODE, Row, Section, why
+from triage.render.outline import why
+from triage.render.rows import CODE, Row, Section
 
 _COLUMN = 33
 _SIDES = {True: "For", False: "Against", None: "Noted"}

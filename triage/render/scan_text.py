@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from triage.render.nodeset import node_set
-from triage.render.outline import LINK, PROSE, Row, Section
+from triage.render.rows import LINK, PROSE, Row, Section
 from triage.render.text import sections_text
 from triage.scan.result import Blamed, Scan, ScanRow, Silent, Skew
 from triage.scan.times import clock_text, span_text, zone_text

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from kb.entry import Entry
 from triage.model import Report
 from triage.read.regex import regex
-from triage.render.outline import CODE, LINK, Row, Section, entry_section, nothing_found, outline
+from triage.render.outline import entry_section, nothing_found, outline
+from triage.render.rows import CODE, LINK, Row, Section
 from triage.render.safe import printable
 
 WIDTH = 80

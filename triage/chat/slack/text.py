@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from triage.chat.layout import Markup, render
-from triage.render.outline import Section
+from triage.render.rows import Section
 
 _LINK = re.compile(r"<((?:[a-z][a-z0-9+.-]{1,20}://|mailto:|tel:)[^<>|\s]{1,2000})(?:\|([^<>\n]{0,2000}))?>")
 _REFERENCE = re.compile(r"<(?:[@#][A-Z][A-Z0-9]{3,20}|![a-z]{4,8}(?:\^\w{1,20})?)(?:\|[^<>\n]{0,200})?>")

@@ -13,8 +13,9 @@ from triage.read.files import Piece
 from triage.read.source import decode
 from triage.render.lookups import show_data
 from triage.render.markdown import report_markdown, sections_markdown
-from triage.render.outline import Row, Section, entry_section, finding_section, nothing_found, outline
+from triage.render.outline import entry_section, finding_section, nothing_found, outline
 from triage.render.reasons import finding_reasons
+from triage.render.rows import Row, Section
 from triage.render.safe import printable
 from triage.web.jobs.logs import Upload, report_of
 

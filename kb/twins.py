@@ -1,0 +1,53 @@
+"""Tells which entries are one bug, and combines what they know of its fix."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from kb.entry import Entry, Fix
+from kb.versions import version_numbers
+
+_SHORT_HASH = 12
+
+
+def identifiers(entry: Entry) -> set[str]:
+    """Lists the ids, commits, tickets and Message-IDs that name an entry's bug."""
+    origin = (entry.origin.key, *entry.origin.duplicates) if entry.origin else ()
+    fixes = (name for fix in entry.fixes for name in (fix.commit[:_SHORT_HASH], fix.ticket))
+    return {name.lower() for name in (entry.id, *origin, *fixes) if name}
+
+
+def same_bug(first: Entry, second: Entry) -> bool:
+    return bool(identifiers(first) & identifiers(second))
+
+
+def with_fixes_of(entry: Entry, twins: Iterable[Entry]) -> Entry:
+    """Adds the commits, and the releases of other branches, that the twins know. The entry's own stand."""
+    fixes = list(entry.fixes)
+    for twin in twins:
+        for theirs in twin.fixes:
+            for number, ours in enumerate(fixes):
+                if _is_same_fix(ours, theirs, bool(twin.seen)):
+                    fixes[number] = _completed(ours, theirs)
+                    break
+            else:
+                fixes += [theirs] * (not entry.fixes and bool(twin.seen) and theirs not in fixes)
+    return replace(entry, fixes=tuple(fixes))
+
+
+def _is_same_fix(ours: Fix, theirs: Fix, quotes_a_log: bool) -> bool:
+    if ours.component != theirs.component:
+        return False
+    if ours.commit:
+        return ours.commit[:_SHORT_HASH] == theirs.commit[:_SHORT_HASH]
+    return quotes_a_log and ours.ticket == theirs.ticket  # a ticket's other commits may only add tests
+
+
+def _completed(ours: Fix, theirs: Fix) -> Fix:
+    branches = {version_numbers(version)[:2] for version in ours.versions}
+    added = (version for version in theirs.versions if version_numbers(version)[:2] not in branches)
+    return replace(
+        ours,
+        commit=ours.commit or theirs.commit,
+        versions=tuple(sorted((*ours.versions, *added), key=version_numbers)),
+        builds=ours.builds or theirs.builds,
+    )

@@ -1,0 +1,78 @@
+"""Says how far a record of the history index can be trusted, which nobody has reviewed."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+
+from kb.entry import Entry
+from triage.match.contenders import Contender, is_taught
+from triage.match.judged import LIKELY, RELATED
+from triage.match.releases import days_after_release, is_main_line
+from triage.model import Evidence, PublicReport
+
+_SURELY_MERGED = 365  # days from a fix's posting, after which a new main-line release has it
+_PROBABLY_MERGED = 150
+_SLACK = 30  # days by which a release's estimated date may be off
+_UNSETTLED = {"posted": "the patch is not known to have been merged", "reverted": "the fix was reverted"}
+
+
+def public_reports(contenders: Iterable[Contender]) -> tuple[PublicReport, ...]:
+    """Lists other people's reports that are more likely than not of this bug, oldest first."""
+    found = (
+        PublicReport(origin.date, it.entry.id, it.sample.profile.release, origin.url, bool(it.entry.fixes))
+        for it in contenders
+        if it.mined and it.sample and (origin := it.entry.origin) and origin.status == "reported"
+        if it.judged.level >= LIKELY or it.judged.crowded_out
+    )
+    return tuple(sorted(found))
+
+
+def is_only_a_report(contender: Contender) -> bool:
+    """Whether it has no cause or fix to tell, and so counts among the reports but is no answer."""
+    entry = contender.entry
+    return contender.mined and not (entry.fixes or entry.workaround or entry.cause or is_taught(contender))
+
+
+def heed_history(contender: Contender, versions: Mapping[str, str]) -> Contender:
+    """Lowers a mined fix's verdict by its state and by its age. Call it after versions are judged."""
+    origin = contender.entry.origin
+    if not contender.mined or not origin or is_taught(contender):
+        return contender
+    if contender.applies == "fixed":
+        return contender.capped(RELATED, "a fix that is already in place is only a lead", None)
+    if origin.status in _UNSETTLED:
+        contender = contender.capped(LIKELY, _UNSETTLED[origin.status], None)
+    if contender.sample and contender.sample.is_report:
+        contender = contender.capped(LIKELY, "the trace is from a report that the fix refers to", None)
+    days = _days_after_kernel(contender.entry, versions)
+    if days is None or contender.applies != "unknown":
+        return contender
+    if days < -_SURELY_MERGED:
+        return _as_lead(contender, f"the fix is {_span(-days)} older than this kernel")
+    if days < -_PROBABLY_MERGED and origin.status != "posted":
+        return _as_lead(contender, "this kernel came out months after the fix, and probably has it")
+    if days > _SLACK and is_main_line(versions["linux"]):
+        reason = Evidence(f"linux {versions['linux']} came out before the fix was written", True)
+        judged = contender.judged._replace(evidence=(*contender.judged.evidence, reason))
+        return contender._replace(judged=judged, applies="affected")
+    return contender
+
+
+def _days_after_kernel(entry: Entry, versions: Mapping[str, str]) -> int | None:
+    dates = [fix.date for fix in entry.fixes if fix.component == "linux" and fix.date]
+    if not dates or "linux" not in versions:
+        return None
+    return days_after_release(date.fromisoformat(max(dates)), versions["linux"])
+
+
+def _as_lead(contender: Contender, doubt: str) -> Contender:
+    evidence = (*contender.judged.evidence, Evidence(doubt, False))
+    return contender._replace(judged=contender.judged._replace(level=RELATED, evidence=evidence))
+
+
+def _span(days: int) -> str:
+    return f"{days // 365} years" if days >= 730 else "over a year"
+
+
+def after_written_answers(ranked: list[Contender]) -> list[Contender]:
+    """Puts mined records behind every sure answer that someone wrote or imported."""
+    return sorted(ranked, key=lambda it: it.judged.level < LIKELY or (it.mined and not is_taught(it)))
