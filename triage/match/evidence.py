@@ -7,6 +7,7 @@ from typing import NamedTuple
 from triage.match.align import Alignment, align, bare
 from triage.match.clues import Clue
 from triage.match.detail_clues import contradiction, detail_clues
+from triage.match.judged import COMMON_PLACE
 from triage.match.rarity import Rarity
 from triage.match.stack_clues import stack_clues
 from triage.parse.profile import Profile
@@ -36,7 +37,7 @@ class Comparison(NamedTuple):
         """Says why the pair cannot be `known`, however high its chance: look-alikes agree this well too."""
         waits_in_common_code = not self._reaches(_FAILS) and not distinctive(self._top())
         if waits_in_common_code or not self._reaches(_SPECIFIC):
-            return "many problems pass through these functions"
+            return COMMON_PLACE
         if not self._reaches(_BEYOND_THE_STACK):
             return "only the stack agrees, and different bugs can share one"
         if self._reaches(_APART):

@@ -5,13 +5,16 @@ from datetime import date
 
 from kb.entry import Entry
 from triage.match.contenders import Contender, is_taught
-from triage.match.judged import LIKELY, RELATED
-from triage.match.releases import days_after_release, is_main_line
+from triage.match.judged import COMMON_PLACE, LIKELY, RELATED
+from triage.match.releases import days_after_release, has_backports, is_main_line
 from triage.model import Evidence, PublicReport
 
 _SURELY_MERGED = 365  # days from a fix's posting, after which a new main-line release has it
 _PROBABLY_MERGED = 150
 _SLACK = 30  # days by which a release's estimated date may be off
+_LEAST_CHANCE = 0.7
+_LEAST_FOR_A_LATER_TRACE = 0.9
+_LEAST_LEAD = 0.1
 _UNSETTLED = {"posted": "the patch is not known to have been merged", "reverted": "the fix was reverted"}
 
 
@@ -21,39 +24,57 @@ def public_reports(contenders: Iterable[Contender]) -> tuple[PublicReport, ...]:
         PublicReport(origin.date, it.entry.id, it.sample.profile.release, origin.url, bool(it.entry.fixes))
         for it in contenders
         if it.mined and it.sample and (origin := it.entry.origin) and origin.status == "reported"
-        if it.judged.level >= LIKELY or it.judged.crowded_out
+        if (it.judged.level >= LIKELY or it.judged.crowded_out) and it.judged.doubt != COMMON_PLACE
     )
     return tuple(sorted(found))
 
 
-def is_only_a_report(contender: Contender) -> bool:
-    """Whether it has no cause or fix to tell, and so counts among the reports but is no answer."""
-    entry = contender.entry
-    return contender.mined and not (entry.fixes or entry.workaround or entry.cause or is_taught(contender))
+def is_worth_listing(contender: Contender) -> bool:
+    """Leaves out mined records that barely fit, and reports that have no cause or fix to tell."""
+    entry, judged = contender.entry, contender.judged
+    if not contender.mined or is_taught(contender):
+        return True
+    fits = judged.level >= LIKELY or judged.crowded_out or (judged.chance or 0) >= _LEAST_LEAD
+    return fits and bool(entry.fixes or entry.workaround or entry.cause)
 
 
 def heed_history(contender: Contender, versions: Mapping[str, str]) -> Contender:
-    """Lowers a mined fix's verdict by its state and by its age. Call it after versions are judged."""
+    """Lowers a mined fix's verdict by its trace, its state and its age. Call it after versions are judged."""
     origin = contender.entry.origin
     if not contender.mined or not origin or is_taught(contender):
         return contender
-    if contender.applies == "fixed":
-        return contender.capped(RELATED, "a fix that is already in place is only a lead", None)
+    contender = _heed_trace(contender)
     if origin.status in _UNSETTLED:
         contender = contender.capped(LIKELY, _UNSETTLED[origin.status], None)
-    if contender.sample and contender.sample.is_report:
-        contender = contender.capped(LIKELY, "the trace is from a report that the fix refers to", None)
-    days = _days_after_kernel(contender.entry, versions)
-    if days is None or contender.applies != "unknown":
+    if contender.applies == "fixed":
+        return contender.capped(RELATED, "a fix that is already in place is only a lead", None)
+    if contender.applies == "affected":
         return contender
-    if days < -_SURELY_MERGED:
+    days = _days_after_kernel(contender.entry, versions)
+    if days is not None and days < -_SURELY_MERGED:
         return _as_lead(contender, f"the fix is {_span(-days)} older than this kernel")
-    if days < -_PROBABLY_MERGED and origin.status != "posted":
+    if days is not None and days < -_PROBABLY_MERGED and origin.status != "posted":
         return _as_lead(contender, "this kernel came out months after the fix, and probably has it")
-    if days > _SLACK and is_main_line(versions["linux"]):
+    if days is not None and days > _SLACK and is_main_line(versions["linux"]):
         reason = Evidence(f"linux {versions['linux']} came out before the fix was written", True)
         judged = contender.judged._replace(evidence=(*contender.judged.evidence, reason))
         return contender._replace(judged=judged, applies="affected")
+    if contender.identity or (days is not None and days > -_SLACK and not has_backports(versions["linux"])):
+        return contender
+    return contender.capped(LIKELY, "this system may have the fix already", None)
+
+
+def _heed_trace(contender: Contender) -> Contender:
+    """Among thousands of records, a common stack or a record's lesser trace fits some by chance."""
+    sample, judged = contender.sample, contender.judged
+    if not sample or contender.identity:
+        return contender
+    if judged.doubt == COMMON_PLACE:
+        return contender.capped(RELATED, COMMON_PLACE)
+    if (judged.chance or 0) < (_LEAST_CHANCE if sample.first else _LEAST_FOR_A_LATER_TRACE):
+        return contender.capped(RELATED, "among so many public records, a likeness this weak is often chance")
+    if sample.is_report:
+        return contender.capped(LIKELY, "the trace is from a report that the fix refers to", None)
     return contender
 
 

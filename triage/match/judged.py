@@ -6,6 +6,7 @@ from triage.match.align import Row
 from triage.model import Evidence
 
 UNKNOWN, RELATED, LIKELY, KNOWN = range(4)
+COMMON_PLACE = "many problems pass through these functions"  # the gravest `doubt`
 
 
 class Judged(NamedTuple):

@@ -44,6 +44,12 @@ def is_main_line(release: str) -> bool:
     return bool(re.fullmatch(r"[3-9]\.\d+(?:\.0)?(?:-rc\d)?", release))
 
 
+def has_backports(release: str) -> bool:
+    """Whether it is a stable release or a vendor's build, which gains fixes long after its base came out."""
+    numbers = version_numbers(release)
+    return (any(numbers[2:]) and not re.search(r"-\d+-g[0-9a-f]{7}", release)) or numbers[2:3] > (0,)
+
+
 def _ordinal(release: str) -> int | None:
     numbers = version_numbers(release)
     if len(numbers) < 2 or numbers[0] < 2:

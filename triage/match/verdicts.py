@@ -7,7 +7,7 @@ from kb.entry import VERDICTS
 from kb.twins import same_bug
 from kb.versions import judge
 from triage.match.contenders import Contender, is_taught
-from triage.match.history import after_written_answers, heed_history, is_only_a_report
+from triage.match.history import after_written_answers, heed_history, is_worth_listing
 from triage.match.indexing import is_written_by_hand
 from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
 from triage.match.shortlist import differences
@@ -30,7 +30,7 @@ def rank_matches(
         return _team_first(after_written_answers(sorted(judged, key=Contender.rank, reverse=True)), base)
 
     # Twins add releases, so versions are judged again once they are folded.
-    answers = {it.entry.id: it for it in contenders if not is_only_a_report(it)}
+    answers = {it.entry.id: it for it in contenders if is_worth_listing(it)}
     ordered = [answers[it.entry.id] for it in heeded(answers.values())]
     ranked = _heed_margin(heeded(fold_twins(base, ordered, 2 * MOST_MATCHES)))[:MOST_MATCHES]
     apart = differences(ranked)
