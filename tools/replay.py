@@ -19,7 +19,7 @@ from typing import Any
 from kb.base import KnowledgeBase
 from kb.corpus import database_of
 from kb.database import Database
-from kb.entry import Entry
+from kb.entry import Entry, Fix
 from kb.versions import version_numbers
 from triage.analysis import open_knowledge
 from triage.history.mining import git_entries, list_entries
@@ -70,10 +70,9 @@ def replay_reports(entries: Iterable[Entry], history: Database) -> Iterator[dict
 
 
 def replay_fixes(entries: list[Entry]) -> Iterator[dict[str, Any]]:
-    """Asks as a machine on the release before the fix. The functions of a hidden trace count as unnamed."""
+    """Asks as a machine on the release before the fix. A function of the trace is named only by a title."""
     hidden = (
-        replace(it, seen=(), fixes=tuple(replace(fix, names=()) if it.seen else fix for fix in it.fixes))
-        for it in entries
+        replace(it, seen=(), fixes=tuple(_without_trace(it, fix) for fix in it.fixes)) for it in entries
     )
     base = KnowledgeBase(database_of(hidden, INDEXER), None)
     for entry in entries:
@@ -83,6 +82,11 @@ def replay_fixes(entries: list[Entry]) -> Iterator[dict[str, Any]]:
             running = f"{numbers[0]}.{numbers[-1] - 1}.0"
             found = [it.id for it in later_fixes(base, sign(incident), {fix.component: running})]
             yield {"fix": entry.id, "among_five": entry.id in found, "first": entry.id in found[:1]}
+
+
+def _without_trace(entry: Entry, fix: Fix) -> Fix:
+    logs = " ".join(seen.log for seen in entry.seen)
+    return replace(fix, names=tuple(name for name in fix.names if name not in logs or name in entry.title))
 
 
 def main() -> None:

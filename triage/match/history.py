@@ -5,7 +5,7 @@ from datetime import date
 
 from kb.entry import Entry
 from triage.match.contenders import Contender, is_taught
-from triage.match.judged import COMMON_PLACE, LIKELY, RELATED
+from triage.match.judged import COMMON_PLACE, KNOWN, LIKELY, RELATED
 from triage.match.releases import days_after_release, has_backports, is_main_line
 from triage.model import Evidence, PublicReport
 
@@ -15,6 +15,8 @@ _SLACK = 30  # days by which a release's estimated date may be off
 _LEAST_CHANCE = 0.7
 _LEAST_FOR_A_LATER_TRACE = 0.9
 _LEAST_LEAD = 0.1
+_FRAMES_OF_A_LEAD = 3  # with the culprit among them, whatever the chance
+_WRITTEN_LEAD = 0.5  # the chance that a mined lead needs, to come before a written one
 _UNSETTLED = {"posted": "the patch is not known to have been merged", "reverted": "the fix was reverted"}
 
 
@@ -35,6 +37,9 @@ def is_worth_listing(contender: Contender) -> bool:
     if not contender.mined or is_taught(contender):
         return True
     fits = judged.level >= LIKELY or judged.crowded_out or (judged.chance or 0) >= _LEAST_LEAD
+    shared = [ours for ours, theirs in judged.alignment if ours and theirs]
+    top = next((ours for ours, _ in judged.alignment if ours), None)
+    fits = fits or (len(shared) >= _FRAMES_OF_A_LEAD and top in shared)
     return fits and bool(entry.fixes or entry.workaround or entry.cause)
 
 
@@ -95,5 +100,12 @@ def _span(days: int) -> str:
 
 
 def after_written_answers(ranked: list[Contender]) -> list[Contender]:
-    """Puts mined records behind every sure answer that someone wrote or imported."""
-    return sorted(ranked, key=lambda it: it.judged.level < LIKELY or (it.mined and not is_taught(it)))
+    """Puts mined records behind every sure answer that someone wrote or imported, the likeliest first."""
+
+    def place(contender: Contender) -> tuple[int, float]:
+        judged, mined = contender.judged, contender.mined and not is_taught(contender)
+        if not mined:
+            return (-KNOWN - 1 if judged.level >= LIKELY else -RELATED), -_WRITTEN_LEAD
+        return -judged.level, -1 if contender.identity else -(judged.chance or 0)
+
+    return sorted(ranked, key=place)

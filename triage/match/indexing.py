@@ -18,7 +18,7 @@ from triage.parse.signature import FINGERPRINT_VERSION, sign
 from triage.parse.words import message_template
 
 # Raise this with any change to parsing, roles or terms: stored indexes are then derived again.
-RULES = "6"
+RULES = "7"
 _TOP_FUNCTIONS = 8
 
 

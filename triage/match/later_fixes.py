@@ -22,6 +22,7 @@ _MOST_PER_FUNCTION = 150
 _MOST_JUDGED = 200
 _DECAY = 0.7  # of a function's weight, for each frame below the culprit
 _NAMED = 0.6  # the weight of a function that the fix only names
+_UNMERGED = 0.5
 _LEAST_RARITY = 0.45
 _HALF_LIFE = 3 * 365  # days after the kernel's release; the code has moved on since
 
@@ -66,7 +67,13 @@ def _fixes_near(database: Database, weights: Mapping[str, float]) -> Iterator[tu
     best = sorted(sorted(scores, key=lambda item: (-scores[item], item))[:_MOST_JUDGED])
     for item, (entry_id, data) in zip(best, database.items(best), strict=True):
         fix = read_fix(data)
-        yield entry_id, fix, scores[item] * max(len(fix.changes), 1) ** -0.25
+        yield (
+            entry_id,
+            fix,
+            scores[item]
+            * max(len(fix.changes), 1) ** -0.25
+            * (1 if fix.commit or fix.versions else _UNMERGED),
+        )
 
 
 def _nearness(fix: Fix, running: str) -> float:

@@ -24,17 +24,18 @@ def rank_matches(
     base: KnowledgeBase, contenders: Iterable[Contender], versions: Mapping[str, str]
 ) -> tuple[Match, ...]:
     """Returns the matching entries, best first. `versions` are the running system's, by component."""
-
-    def heeded(contenders: Iterable[Contender]) -> list[Contender]:
-        judged = (heed_history(_heed_versions(it, versions), versions) for it in contenders)
-        return _team_first(after_written_answers(sorted(judged, key=Contender.rank, reverse=True)), base)
-
-    # Twins add releases, so versions are judged again once they are folded.
-    answers = {it.entry.id: it for it in contenders if is_worth_listing(it)}
-    ordered = [answers[it.entry.id] for it in heeded(answers.values())]
-    ranked = _heed_margin(heeded(fold_twins(base, ordered, 2 * MOST_MATCHES)))[:MOST_MATCHES]
+    listed = {it.entry.id: it for it in contenders if is_worth_listing(it)}
+    judged = _in_order((heed_history(_heed_versions(it, versions), versions) for it in listed.values()), base)
+    # Twins add releases to a written entry, so its versions are judged afresh once they are folded.
+    folded = fold_twins(base, [it if it.mined else listed[it.entry.id] for it in judged], 2 * MOST_MATCHES)
+    ranked = _in_order((it if it.mined else _heed_versions(it, versions) for it in folded), base)
+    ranked = _heed_margin(ranked)[:MOST_MATCHES]
     apart = differences(ranked)
     return tuple(_as_match(contender, apart.get(contender.entry.id, ""), base) for contender in ranked)
+
+
+def _in_order(contenders: Iterable[Contender], base: KnowledgeBase) -> list[Contender]:
+    return _team_first(after_written_answers(sorted(contenders, key=Contender.rank, reverse=True)), base)
 
 
 def _heed_versions(contender: Contender, versions: Mapping[str, str]) -> Contender:
@@ -50,7 +51,7 @@ def _heed_versions(contender: Contender, versions: Mapping[str, str]) -> Contend
     level = min(judged.level, LIKELY) if chosen.doubtful and not is_taught(contender) else judged.level
     repeats = judged.vendor_build and favours is None
     added = () if repeats or level == RELATED else (Evidence(chosen.reason, favours),)
-    judged = judged._replace(level=level, evidence=(*judged.evidence, *added))
+    judged = judged._replace(level=level, evidence=tuple(dict.fromkeys((*judged.evidence, *added))))
     return contender._replace(judged=judged, applies=chosen.applies)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from kb.entry import Entry, Fix
 from kb.versions import version_numbers
 from triage.model import Finding, LaterFix
-from triage.render.rows import LINK, Row
+from triage.render.rows import CODE, LINK, Row
 
 _LINKS_SHOWN = 2
+_LONGEST_LINK = 78  # a wrapped link cannot be clicked
 _KERNELS_SHOWN = 4
 _STATES = {
     "posted": "posted, and not known to be merged",
@@ -23,7 +24,9 @@ def fix_rows(entry: Entry) -> Iterator[Row]:
     for fix in entry.fixes:
         if text := fix_text(fix, state):
             rebased = origin and origin.resolution == "applied" and fix.commit
-            yield Row("Fix", text + "; the hash is a maintainer's, and may have changed" * bool(rebased))
+            yield Row(
+                "Fix", text + "; the hash is from a maintainer's tree, and may have changed" * bool(rebased)
+            )
 
 
 def fix_text(fix: Fix, state: str = "") -> str:
@@ -45,7 +48,9 @@ def report_rows(finding: Finding) -> Iterator[Row]:
     kernels = _kernels([report.kernel for report in reports])
     unfixed = not any(report.has_fix for report in reports) and not (finding.answer and finding.answer.fixes)
     yield Row("Public", f"Reported {times}, {when}{kernels}{'; no fix is named' * unfixed}.")
-    yield from (Row("Public", report.url, LINK) for report in reports[::-1][:_LINKS_SHOWN] if report.url)
+    for report in reports[::-1][:_LINKS_SHOWN]:
+        fits = 0 < len(report.url) <= _LONGEST_LINK
+        yield Row("Public", report.url, LINK) if fits else Row("Public", f"triage show {report.id}", CODE)
 
 
 def _kernels(releases: Sequence[str]) -> str:

@@ -159,7 +159,8 @@ def _answered(finding: Finding, explanation: Explanation) -> Iterator[Row]:
             "Chance", f"{match.confidence:.0%}, as measured on look-alike reports. Confirm it before you act."
         )
     yield from _short_list(finding)
-    yield from _advice(replace(match.entry, workaround=match.entry.workaround or explanation.now), brief=True)
+    entry = replace(match.entry, workaround=match.entry.workaround or explanation.now)
+    yield from _advice(entry, brief=True, mined=match.mined)
     for other in finding.matches[1:3]:
         if other.verdict != "related" and not other.sets_apart:
             yield Row("Also", f"{other.entry.title} [{other.entry.id}], {other.verdict}")
@@ -181,6 +182,7 @@ def _unanswered(finding: Finding, explanation: Explanation, report: Report) -> I
     yield from _short_list(finding)
     for match in (match for match in finding.matches[:2] if not match.sets_apart):
         yield Row("Lead", f"{match.entry.title} [{match.entry.id}]: {why(match)}")
+        yield from (row._replace(label="Lead") for row in fix_rows(match.entry) if match.mined)
     yield from report_rows(finding)
     yield from later_rows(finding, len(finding.later_fixes))
     yield Row("Now", explanation.now)
@@ -195,7 +197,7 @@ def _impact(entry: Entry) -> Iterator[Row]:
         yield Row("Impact", text)
 
 
-def _advice(entry: Entry, brief: bool) -> Iterator[Row]:
+def _advice(entry: Entry, brief: bool, mined: bool = False) -> Iterator[Row]:
     if entry.cause:
         already_said = "infer" in entry.cause.lower() or "not established" in entry.cause
         yield Row(
@@ -203,15 +205,14 @@ def _advice(entry: Entry, brief: bool) -> Iterator[Row]:
         )
     if origin := entry.origin:
         state = ", ".join(filter(None, (origin.key, origin.status, origin.resolution)))
-        yield Row(
-            "Origin", f"Imported from {origin.source}" + (f" ({state})" if state else "") + "; not reviewed."
-        )
+        imported = f"Imported from {origin.source}" + (f" ({state})" if state else "")
+        yield Row("Origin", f"{'Mined from public history' if mined else imported}; not reviewed.")
         if origin.text:
             cut = brief and len(origin.text) > _TICKET_TEXT_SHOWN
             yield Row(
                 "Ticket", " ".join(origin.text[:_TICKET_TEXT_SHOWN].split()) + " ..." if cut else origin.text
             )
-        if origin.duplicates:
+        if origin.duplicates and not mined:
             yield Row("Same as", ", ".join(origin.duplicates))
     yield from (Row("Check", check.run, CODE, check.expect) for check in entry.confirm)
     if entry.workaround:

@@ -79,6 +79,24 @@ class Match(_Advice):
     evidence: list[str]
     lines: list[int] = Field(description="The log's lines that counted.")
     alignment: list[list[str | None]] = Field(description="Pairs: the log's function, then the entry's.")
+    mined: bool = Field(description="A record of the history index, which nobody has reviewed.")
+    twins: list[str] = Field(description="The ids of other entries for the same bug.")
+
+
+class PublicReport(BaseModel):
+    id: str
+    date: str
+    kernel: str
+    url: str
+    has_fix: bool
+
+
+class LaterFix(Fix):
+    id: str
+    title: str
+    url: str
+    date: str
+    functions: list[str] = Field(description="Those of the stack that it changes or names.")
 
 
 class Incident(BaseModel):
@@ -95,6 +113,8 @@ class Incident(BaseModel):
     culprit: str | None
     verdict: Verdict
     matches: list[Match] = Field(description="Best first; empty when the verdict is `unknown`.")
+    reports: list[PublicReport] = Field(description="Other people's reports of it, oldest first.")
+    later_fixes: list[LaterFix] = Field(description="Leads: newer fixes to functions of the stack.")
     fallout_of: int | None = Field(description="The index of the incident that caused this one.")
     explanation: dict[str, Any] = Field(description="What it means, what to do now, collect and search for.")
 

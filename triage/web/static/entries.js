@@ -101,7 +101,7 @@ function marked({ snippet, marks }) {
 export async function entryView(id) {
   const entry = await request(`/page${entryPath(id)}`);
   const logs = [
-    ...entry.seen.filter(({ log }) => log).map(({ log, same }) => [same ? "A log seen here" : "A look-alike rejected here", log]),
+    ...entry.seen.filter(({ log }) => log).map(({ log, same, confirmed }) => [same ? (entry.origin && !confirmed ? "A log quoted in its source" : "A log seen here") : "A look-alike rejected here", log]),
     ...entry.examples.map(({ log, matches }) => [matches ? "An example" : "A near miss, which is not this", log]),
   ].map(([label, log]) => h("details", { class: "working" }, h("summary", {}, label), h("pre", { tabindex: 0 }, log)));
   const tools = [
