@@ -19,7 +19,7 @@ _CLEANUP = re.compile(
 )
 _FIX_TRAILER = re.compile(r"\nFixes:|stable@")
 _PATH = re.compile(r"\n\+\+\+ (?:[^/\s]+/)?(\S+)")
-_DEFINITION = re.compile(r"(?:[A-Za-z_][\w \t*]{0,100}?[ *])?([A-Za-z_]\w*)\((?!\*)")
+_DEFINITION = re.compile(r"(?:[A-Za-z_][\w \t*]{0,100}?[ *])?([A-Za-z_]\w*) ?\((?!\*)")
 _SYSCALL = re.compile(r"SYSCALL_DEFINE\d\((\w+)")
 _CALL = re.compile(r"\b([a-z_]\w{2,80})(\(\)|\()")
 _IDENTIFIER = re.compile(r"\b_*[a-z][a-z0-9]*_[a-z0-9_]+\b")

@@ -18,7 +18,7 @@ def entry_of(ticket: Ticket, is_shipped: bool) -> Entry | Skipped:
     found, fault = _excerpts(ticket)
     if not found and not ticket.is_fix:
         return Skipped(ticket.id, fault or NO_LOG)
-    redactor = Redactor(hosts=[excerpt.incident.stamp.host for excerpt in found], words=_plain_words(ticket))
+    redactor = _redactor(ticket, found)
     for text in (ticket.title, ticket.origin.text, *ticket.texts):
         redactor.learn(text[: _MAX_TEXT * 4])
     seen = tuple(Seen(redactor.redact(excerpt.log)) for excerpt in found)
@@ -36,14 +36,14 @@ def may_give_entry(ticket: Ticket) -> bool:
     return ticket.is_fix or not _is_prose(ticket) or any(map(might_hold_log, ticket.texts))
 
 
-def _plain_words(ticket: Ticket) -> list[str]:
-    """Returns what could pass for a name and is none: "LU-5 kernel: ..." looks like a line of syslog."""
-    words = []
-    if key := re.match(r"([A-Z]+)-\d+$", ticket.origin.key):
-        words += re.findall(rf"\b{key[1]}-\d+\b", f"{ticket.title}\n{ticket.origin.text}")
-    if ticket.origin.source == "git":  # a subject speaks of code: "check for user buffer"
-        words += filter(str.isalpha, ticket.title.split())
-    return words
+def _redactor(ticket: Ticket, found: list[Excerpt]) -> Redactor:
+    """A title such as "LU-5 kernel: ..." looks like a line of syslog, but names no host."""
+    project = re.match(r"([A-Z]+)-\d+$", ticket.origin.key)
+    keys = re.findall(rf"\b{project[1]}-\d+\b", f"{ticket.title}\n{ticket.origin.text}") if project else []
+    hosts = (excerpt.incident.stamp.host for excerpt in found)
+    # A commit's subject speaks of code: "check for user buffer".
+    words = filter(str.isalpha, ticket.title.split()) if ticket.origin.source == "git" else ()
+    return Redactor([host for host in hosts if host != ticket.origin.key], words=[*keys, *words])
 
 
 def _is_prose(ticket: Ticket) -> bool:

@@ -52,7 +52,7 @@ _REVIEW_LINK = re.compile(r"\nReviewed-on: *(https?://\S+)")
 _LINK = re.compile(r"\n(?:Closes|Fixes|Link|BugLink): *(https?://\S+)")
 # In the days of CVS, a message began with its branch, bug and reviewers.
 _BOOKKEEPING = re.compile(
-    r"(?:[Bb]ranch(?: ?[:=] ?[\w.-]+| (?:HEAD|head|[bB][\d_][\w.-]*))(?:[, ]+(?:HEAD|b\d*_[\w.]+))*"
+    r"(?:[Bb]ranch(?: ?[:=] ?[\w.-]+| (?:HEAD|[Hh]ead|[bB][\d_][\w.-]*))(?:[, ]+(?:HEAD|b\d*_[\w.]+))*"
     r"|[bB] ?[=:] ?\S+|[bB](?:ug(?:zilla)?|UG)? *[=:]? *#?\d[\d,/ ]*"
     r"|\([^()]*\)|\*\*\* empty log message \*\*\*"
     r"|(?:(?:[a-z]{1,3}|[IR]) ?=|[ior]:|Author:|(?:Original p|P)atch (?:from|by) ) ?\S+(?: +\S+){0,4} *$"

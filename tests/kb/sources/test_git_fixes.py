@@ -13,7 +13,7 @@ from tests.kb.sources.histories import Clone, holds_trace, trace
 from triage.site.tickets import entry_of
 
 RING = """\
-static int before(void)
+static int before (void)
 {
 \treturn 1;
 }
@@ -88,6 +88,7 @@ def test_a_fix_without_a_log_has_its_functions_releases_and_dates(ring):
         ("return rc", "return 0", ("ring_fill",)),
         ("int count", "long count", ("ring_fill",)),
         ("static int\n", "static int added(void)\n{\n\treturn 7;\n}\n\nstatic int\n", ("added",)),
+        ("return 1", "return 9", ("before",)),
         ("LIMIT 4", "LIMIT 5", ()),
         (".fill", ".refill", ()),
         ("\treturn 1", "        return 1", ()),
@@ -278,9 +279,9 @@ def test_a_title_says_what_the_change_does(ring, message, title):
 )
 def test_redaction_leaves_a_subject_whole_and_still_hides_hosts(tmp_path, subject):
     clone = Clone(tmp_path / "lustre")
-    change(clone, f"{subject}\n\nOSS-12 kernel: it broke on node mds7\n")
+    change(clone, f"{subject}\n\n{trace()}\n\nOSS-12 kernel: it broke on node mds7")
     [ticket] = tickets(clone)
     entry = entry_of(ticket, False)
     assert entry.title == subject
-    assert entry.origin.text == f"{subject}\n\nhost1 kernel: it broke on node host2"
+    assert entry.origin.text == f"{subject}\n\n{trace()}\n\nhost1 kernel: it broke on node host2"
     assert entry_of(replace(ticket, title="LU-5 crash on mds7"), False).title == "LU-5 crash on host2"
