@@ -5,7 +5,7 @@ from datetime import date
 
 from kb.entry import Entry
 from triage.match.contenders import Contender, is_taught
-from triage.match.judged import COMMON_PLACE, KNOWN, LIKELY, RELATED
+from triage.match.judged import COMMON_PLACE, KNOWN, LIKELY, RELATED, Judged
 from triage.match.releases import days_after_release, has_backports, is_main_line
 from triage.model import Evidence, PublicReport
 
@@ -26,9 +26,18 @@ def public_reports(contenders: Iterable[Contender]) -> tuple[PublicReport, ...]:
         PublicReport(origin.date, it.entry.id, it.sample.profile.release, origin.url, bool(it.entry.fixes))
         for it in contenders
         if it.mined and it.sample and (origin := it.entry.origin) and origin.status == "reported"
-        if (it.judged.level >= LIKELY or it.judged.crowded_out) and it.judged.doubt != COMMON_PLACE
+        if _is_more_likely_than_not(it.judged)
     )
     return tuple(sorted(found))
+
+
+def _is_more_likely_than_not(judged: Judged) -> bool:
+    """Other reports and fixes of one bug are no rivals, so the pair's chance is taken alone."""
+    if judged.score is None or not judged.chance or judged.doubt == COMMON_PLACE:
+        return judged.level == KNOWN
+    from triage.match.model import shipped_model, standing_of
+
+    return shipped_model().chance(standing_of(judged.score, ())) > 0.5
 
 
 def is_worth_listing(contender: Contender) -> bool:
