@@ -12,13 +12,16 @@ TEXT_RULES = "4"  # changes whenever `document` or the tables do
 SEARCH_TABLE = (
     "CREATE VIRTUAL TABLE search USING fts5(names, title, prose, logs, facets, tokenize = 'porter unicode61')"
 )
-# A compiled file never deletes a document, so it need not keep the text.
-COMPACT_SEARCH_TABLE = SEARCH_TABLE.replace("tokenize", "content = '', tokenize")
 SEARCH_TABLES = {
     "search_ids": "CREATE TABLE search_ids (number INTEGER PRIMARY KEY, entry TEXT NOT NULL UNIQUE)",
     "search": SEARCH_TABLE,
     "search_words": "CREATE TABLE search_words (size INTEGER, word TEXT, PRIMARY KEY (size, word))"
     " WITHOUT ROWID",
+}
+# A compiled file never deletes a document, so it need not keep the text, or find a document by its entry.
+COMPACT_SEARCH_TABLES = {
+    "search_ids": SEARCH_TABLES["search_ids"].replace(" UNIQUE", ""),
+    "search": SEARCH_TABLE.replace("tokenize", "content = '', tokenize"),
 }
 SHORT_COMMIT = 12  # the digits by which commits are searched
 _WORD = re.compile(r"\b[a-z_][a-z0-9_]{3,79}\b")
@@ -68,7 +71,7 @@ def indexed_name(name: str) -> str:
     return f"mail{zlib.crc32(words.encode(errors='replace')):08x}0"
 
 
-def document(entry: Entry) -> Document:
+def document(entry: Entry, *, with_facets: bool = True) -> Document:
     prose = [entry.impact, entry.cause, entry.workaround, entry.fix]
     prose += [entry.origin.text] if entry.origin else []
     prose += [f"{check.run} {check.expect}" for check in entry.confirm]
@@ -83,7 +86,7 @@ def document(entry: Entry) -> Document:
         [entry.title],
         prose,
         [*logs, *entry.fallout, *_logs(entry), *_facts(entry)],
-        sorted(facets(entry)),
+        sorted(facets(entry)) if with_facets else [],
     )
     return Document(*(storable("\n".join(filter(None, parts))) for parts in columns))
 

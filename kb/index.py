@@ -12,7 +12,7 @@ import msgspec
 
 from kb.codec import entry_to_mapping
 from kb.entry import Entry
-from kb.fulltext import COMPACT_SEARCH_TABLE, SEARCH_TABLES, TEXT_RULES, delete_document, put_document
+from kb.fulltext import COMPACT_SEARCH_TABLES, SEARCH_TABLES, TEXT_RULES, delete_document, put_document
 from kb.template import anchor_phrases, template_keys
 
 FORMAT_VERSION = 1  # PRAGMA user_version
@@ -96,7 +96,7 @@ def rebuild_index(connection: sqlite3.Connection, indexer: Indexer, *, compact: 
     """
     for table in (*_DERIVED, "probes"):  # the first release's name for `items`
         connection.execute(f"DROP TABLE IF EXISTS {table}")
-    for statement in (_DERIVED | {"search": COMPACT_SEARCH_TABLE} if compact else _DERIVED).values():
+    for statement in (_DERIVED | COMPACT_SEARCH_TABLES if compact else _DERIVED).values():
         connection.execute(statement)
     for (body,) in connection.execute("SELECT body FROM entries"):
         _index(connection, msgspec.convert(json.loads(body), Entry), indexer)

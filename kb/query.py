@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from kb.errors import TriageError
 from kb.fulltext import SHORT_COMMIT, indexed_name
 
@@ -73,6 +70,9 @@ def typos_allowed(term: Term) -> int:
 
 def corrected(term: Term, batches: Iterable[list[str]]) -> Term | None:
     """Respells a term as the nearest of the known words, which come in batches to save memory."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
     slack = typos_allowed(term)
     near = sorted(
         {

@@ -21,6 +21,7 @@ _RANK = "bm25(search, 8, 4, 1.5, 1, 0)"
 _CANDIDATES = 200
 _HISTORY_CANDIDATES = 40
 _HISTORY_PENALTY = 0.5  # more than a word in the title earns, as a generated title always names a function
+_MOST_RANKED = 3000  # ranking takes time, and a word in more records than this tells none apart
 _RAREST_TERMS = 8
 _VALUE_WEIGHT = 0.1
 _LEAST_COVERAGE = 0.5
@@ -135,7 +136,9 @@ class _Search:
     def _load(self, entry_ids: Iterable[str]) -> None:
         for entry_id in entry_ids:
             if entry_id not in self._ids and (entry := self._base.entry(entry_id)):
-                text = Document(*(re.sub("[\2\3]", " ", column) for column in document(entry)))
+                text = Document(
+                    *(re.sub("[\2\3]", " ", column) for column in document(entry, with_facets=False))
+                )
                 self._memory.execute(
                     "INSERT INTO search (rowid, names, title, prose, logs) VALUES (?, ?, ?, ?, ?)",
                     [len(self._rows), *text[:4]],
@@ -174,17 +177,20 @@ class _Search:
         self._load([storable(query.strip())])
         rarest = sorted(weights, key=weights.__getitem__, reverse=True)[:_RAREST_TERMS]
         narrowed = "".join(f" AND facets : {name}" for name in _facets(self._filters))
-        every, some = (joint.join(term.expression for term in rarest) for joint in (" AND ", " OR "))
         for database in self._base.databases:
             is_history = database is self._base.history
             if is_history and self._filters.source in ("corpus", "site"):
                 continue
             most = min(max(_HISTORY_CANDIDATES if is_history else _CANDIDATES, 2 * limit), 1 << 30)
+            rare = [term for term in rarest if not is_history or self._count(term) <= _MOST_RANKED]
+            every = " AND ".join(term.expression for term in rarest)
+            some = " OR ".join(term.expression for term in rare or rarest)
+            order = _RANK if rare else "rowid DESC"
             # A shipped entry may pass the filters only through what the site added to it.
             extended = self._base.site and database is self._base.corpus
             for condition in dict.fromkeys((narrowed, "" if extended else narrowed)):
                 for expression in dict.fromkeys((phrase(query), every, some)):
-                    found = database.ids_matching(f"{_TEXT}({expression}){condition}", most, _RANK)
+                    found = database.ids_matching(f"{_TEXT}({expression}){condition}", most, order)
                     self._load(found)
                     if len(found) == most:
                         break
