@@ -50,10 +50,13 @@ def test_clean_boots_raise_no_alarm(shared):
         "answer common --need clean=0.9",
         "parse formats --need clean=0.98 damaged=0.96 stable=0.95",
         "match match --need found=0.88 honest=1 quiet=0.85",
+        "fix lists --need quoted=0.85 reported=0.7",
     ],
     ids=lambda arguments: arguments.split()[1],
 )
-def test_scores(shared, arguments):
+def test_scores(shared, arguments, monkeypatch):
+    monkeypatch.delenv("TRIAGE_HISTORY")
+    open_knowledge().close()  # compiles the history index, before the scorer runs many commands at once
     measure, folder, *needs = arguments.split()
     command = [sys.executable, shared / "tools/score", measure, shared / "data" / folder, *needs]
     done = subprocess.run(

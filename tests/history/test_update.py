@@ -295,7 +295,7 @@ def test_nothing_of_a_clone_is_run(cli, linux, tmp_path):
     (linux.path / ".git/info/attributes").write_text("* diff=trap filter=trap\n")
     for key in ("core.fsmonitor", "core.pager", "diff.external", "diff.trap.textconv", "diff.trap.command"):
         linux.git("config", key, str(trap))
-    assert cli("update", linux.path).exit_code == 0
+    assert cli("update", linux.path).exit_code == cli("import", "git", linux.path).exit_code == 0
     assert TITLE in in_use() and not (tmp_path / "ran").exists()
 
 

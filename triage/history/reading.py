@@ -1,8 +1,6 @@
 """Downloads and reads one source at a time, into the work folder."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -41,19 +39,6 @@ class _Tree(Repository):
         """Changes when the history does."""
         depth = self._lines("rev-list", "--count", "--all") if self.shallow else []
         return self.head, depth, self._lines("for-each-ref", "refs/heads", "refs/tags", "refs/remotes")
-
-
-@contextmanager
-def _without_fsmonitor() -> Iterator[None]:
-    """`git diff-tree` reads a work tree's index, and for that runs the program that the clone names."""
-    name = "GIT_CONFIG_PARAMETERS"  # how git passes on `-c`
-    before = os.environ.get(name)
-    os.environ[name] = f"{before or ''} 'core.fsmonitor='".lstrip()
-    try:
-        yield
-    finally:
-        del os.environ[name]
-        os.environ.update({name: before} if before else {})
 
 
 class Reader:
@@ -132,7 +117,6 @@ class Reader:
         self._has_mail = True
         return f"{new:,} new mail{'s' * (new > 1)}" if new else "no new mail"
 
-    @_without_fsmonitor()
     def _tree(self, path: Path, component: str | None) -> str:
         tree = _Tree(path)
         if not tree.head:

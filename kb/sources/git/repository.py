@@ -105,7 +105,8 @@ class Repository:
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as stderr:
             given.writelines(f"{line}\n".encode() for line in feed)
             given.seek(0)
-            command = ["git", "-C", str(self.path), *arguments]
+            # `diff-tree` reads a work tree's index, and for that would run a program that the clone names.
+            command = ["git", "-c", "core.fsmonitor=", "-C", str(self.path), *arguments]
             try:
                 git = subprocess.Popen(
                     command, stdin=given, stdout=subprocess.PIPE, stderr=stderr, env=environment
