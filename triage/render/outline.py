@@ -228,7 +228,8 @@ def _advice(entry: Entry, brief: bool, mined: bool = False) -> Iterator[Row]:
 
 
 def entry_section(entry: Entry) -> Section:
-    rows = [Row("Type", entry.type), *_impact(entry), *_advice(entry, brief=False)]
+    mined = any(seen.profile and not seen.log for seen in entry.seen)
+    rows = [Row("Type", entry.type), *_impact(entry), *_advice(entry, brief=False, mined=mined)]
     for pattern in entry.patterns:
         facts = [f"{name} {value}" for name, value in pattern.facts.items()]
         parts = [
@@ -240,5 +241,10 @@ def entry_section(entry: Entry) -> Section:
         rows.append(Row("Matches", "; ".join(filter(None, parts))))
     for same, label in ((True, "Seen"), (False, "Not")):
         if count := sum(seen.same == same for seen in entry.seen):
-            rows.append(Row(label, f"{count} stored log{'s' * (count > 1)}; --json shows them"))
+            rows.append(
+                Row(
+                    label,
+                    f"{count} {'trace' if mined else 'stored log'}{'s' * (count > 1)}; --json shows them",
+                )
+            )
     return Section("", entry.title, rows, entry.id)
