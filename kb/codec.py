@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, get_args, get_origin
-
-import msgspec
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from kb.entry import BASES, FACTS, KINDS, SEVERITIES, TYPES, VERDICTS, Entry, Pattern
 from kb.errors import EntryError
 from kb.template import LEAST_MESSAGE, literal_length, template_fault
 
+_Record = TypeVar("_Record")
 _ALLOWED = {"type": TYPES, "severity": SEVERITIES, "basis": BASES, "kind": KINDS, "at_most": VERDICTS[1:]}
 _TYPE_NAMES = {"str": "text in quotes", "bool": "true or false", "object": "a table"}
 
@@ -37,8 +36,29 @@ def _defaults(cls: Any) -> list[tuple[str, tuple[Any, ...]]]:
     return [(item.name, (item.default, {})) for item in fields(cls)]
 
 
+def stored_record(cls: type[_Record], mapping: Mapping[str, Any]) -> _Record:
+    """Converts what this program stored, unchecked: importing msgspec would add a tenth to every paste."""
+    parts, values = _parts(cast(type, cls)), {}
+    for name, value in mapping.items():
+        if name not in parts:  # a later release's field
+            continue
+        part = parts[name]
+        if isinstance(value, list):
+            value = tuple([stored_record(part, item) for item in value] if part else value)
+        values[name] = stored_record(part, value) if part and isinstance(value, dict) else value
+    return cls(**values)
+
+
+@cache
+def _parts(cls: Any) -> dict[str, Any]:
+    """Maps each field to the class of the records that it holds, if any."""
+    return {item.name: next(filter(is_dataclass, get_args(item.type)), None) for item in fields(cls)}
+
+
 def entry_from_mapping(mapping: Mapping[str, Any]) -> Entry:
     """Converts a person's input. Raises `EntryError`, naming the field, for a wrong name, type or value."""
+    import msgspec
+
     try:
         return msgspec.convert(_checked(Entry, mapping, ""), Entry)
     except msgspec.ValidationError as error:

@@ -9,9 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from kb.cache import open_cached
+from kb.codec import stored_record
 from kb.entry import Entry
 from kb.errors import DatabaseError
 from kb.fulltext import storable
@@ -145,7 +144,7 @@ class Database:
 
     def _decode(self, body: str) -> Entry:
         try:
-            return msgspec.convert(json.loads(body), Entry)
+            return stored_record(Entry, json.loads(body))
         except BAD_RECORD as error:
             raise DatabaseError(f"{self.name} holds an entry that cannot be read: {error}") from error
 

@@ -8,9 +8,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import msgspec
-
-from kb.codec import entry_to_mapping
+from kb.codec import entry_to_mapping, stored_record
 from kb.entry import Entry
 from kb.fulltext import COMPACT_SEARCH_TABLES, SEARCH_TABLES, TEXT_RULES, delete_document, put_document
 from kb.template import anchor_phrases, template_keys
@@ -99,7 +97,7 @@ def rebuild_index(connection: sqlite3.Connection, indexer: Indexer, *, compact: 
     for statement in (_DERIVED | COMPACT_SEARCH_TABLES if compact else _DERIVED).values():
         connection.execute(statement)
     for (body,) in connection.execute("SELECT body FROM entries"):
-        _index(connection, msgspec.convert(json.loads(body), Entry), indexer)
+        _index(connection, stored_record(Entry, json.loads(body)), indexer)
     for table, column in () if compact else (("items", "entry"), ("terms", "item"), ("anchors", "item")):
         connection.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
     if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'sightings'").fetchall():

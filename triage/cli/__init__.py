@@ -1,5 +1,6 @@
 """The `triage` command."""
 
+import gc
 import os
 import sys
 
@@ -14,7 +15,11 @@ _PIPE_CLOSED = 141
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Collecting among the loaded modules, as it runs and at exit, would add a tenth to a short paste.
+    gc.freeze()
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-import msgspec
-
-from kb.codec import entry_to_mapping
+from kb.codec import entry_to_mapping, stored_record
 from kb.entry import Entry, Fix, Pattern
 from kb.index import Indexer, IndexItem
 from kb.twins import identifiers
@@ -89,7 +87,7 @@ def function_terms(function: str) -> tuple[str, str]:
 
 
 def read_fix(data: str) -> Fix:
-    return msgspec.json.decode(data, type=Fix)
+    return stored_record(Fix, json.loads(data))
 
 
 def _fingerprint_of(log: str) -> str | None:
@@ -121,7 +119,7 @@ def _written(pattern: Pattern, entry: Entry) -> IndexItem:
 def read_item(data: str) -> Pattern | Sample:
     stored = json.loads(data)
     if "pattern" in stored:
-        return msgspec.convert(stored["pattern"], Pattern)
+        return stored_record(Pattern, stored["pattern"])
     fields, *flags = stored["sample"]
     return Sample(Profile.from_dict(fields), *flags)
 
