@@ -118,8 +118,8 @@ class Database:
         return self.query(sql, [json.dumps(list(numbers))])
 
     def pattern_count(self) -> int:
-        """An upper bound on the number of index items, found without counting them."""
-        return int(self.query("SELECT max(number) FROM items")[0][0] or 0)
+        """Counts the patterns and samples that have a message to look for."""
+        return int(self.value("SELECT count(DISTINCT item) FROM anchors"))
 
     def anchors(self, keys: Collection[str] | None) -> list[tuple[str, str, int]]:
         """Reads template, phrases (one a line) and weight: for these `text_keys`, or for all."""

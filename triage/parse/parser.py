@@ -63,7 +63,7 @@ class Parser:
 
     def __init__(self, base: KnowledgeBase | None = None) -> None:
         self._base = base or KnowledgeBase(None, None)
-        self._long_bytes = 0
+        self._long_bytes = self._patterns = 0
         self._whole: WindowFinder | None = None
 
     def parse_piece(self, piece: Piece) -> Parsed:
@@ -122,8 +122,8 @@ class Parser:
         return self._whole
 
     def _repays_loading_all(self) -> bool:
-        patterns = sum(database.pattern_count() for database in self._base.without_history)
-        return self._long_bytes > _BYTES_PER_PATTERN * patterns
+        self._patterns = self._patterns or sum(it.pattern_count() for it in self._base.without_history)
+        return self._long_bytes > _BYTES_PER_PATTERN * self._patterns
 
 
 def _text(data: bytes) -> str:
