@@ -400,3 +400,10 @@ def test_the_crash_that_ends_a_dumps_log_stopped_the_machine(tmp_path, name, sto
     (tmp_path / name).write_text(dmesg([*banner(), *oops(), *["eth0: link up"] * later]))
     [found] = analyze(tmp_path / name).findings
     assert found.incident.facts.get("panicked", False) is (stopped and not later)
+
+
+def test_boots_past_the_limit_share_a_number_and_keep_their_versions(monkeypatch):
+    monkeypatch.setattr("triage.group.boots.MOST_BOOTS", 2)
+    lines = [*banner(), *banner(), *banner(OLDER), IO_ERROR, *banner()]
+    report = analyze(dmesg(lines))
+    assert (report.boots, report.findings[0].versions["linux"]) == (2, OLDER)

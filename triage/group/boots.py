@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from triage.group.events import Event
 from triage.parse.parser import Banner
 
+# Of a host. Each costs a kilobyte, and a log that mixes machines seems to boot at every report.
+MOST_BOOTS = 300
 _CLOCK_SLACK = 600  # seconds that uptime may run backwards without a reboot, as between quoted parts
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Boot:
     number: int = 0
     versions: dict[str, str] = field(default_factory=dict)
@@ -57,6 +59,9 @@ class BootTracker:
         return self.current.get(host) or self.current.setdefault(host, Boot())
 
     def _reboot(self, host: str) -> Boot:
-        if (boot := self._boot(host)).started:
+        boot = self._boot(host)
+        if boot.started and boot.number + 1 < MOST_BOOTS:
             self.current[host] = Boot(boot.number + 1)
+        elif boot.started:  # it keeps the last number, but not the last versions
+            boot.versions, boot.kernel, boot.uptime = {}, None, 0.0
         return self.current[host]
