@@ -224,3 +224,10 @@ def test_a_part_of_a_lockdep_report_is_known_by_its_heading(head):
 def test_a_comma_in_the_prose_above_a_proc_stack_does_not_hide_its_first_frame():
     log = "Here it is,\n" + "".join(f"[<0>] {line.strip()}\n" for line in STACK.splitlines())
     assert only(log).explanation.culprit == "acme_put"
+
+
+def test_a_report_after_an_endless_stack_is_read_at_its_own_line():
+    endless = "Call Trace:\n" + frames(*(f"acme_{n}" for n in range(9_000)))
+    first, second = report(endless + oops("quux_put", "quux_close")).findings
+    assert (first.explanation.culprit, second.explanation.culprit) == ("acme_0", "quux_put")
+    assert second.incident.line == endless.count("\n") + 1

@@ -78,7 +78,7 @@ def count_unresolved(text: str) -> int:
 def _offsets(flat: str) -> Iterator[re.Match[str]]:
     """Finds each `+0x10/0x80`, but not all through a run of frames that is deeper than any kernel's stack."""
     if len(flat) > _LONGEST_RUN and flat.count("+0x") * _SHORTEST_FRAME > len(flat):
-        flat = flat[:_LONGEST_RUN]
+        flat = flat[: _LONGEST_RUN // _SHORTEST_FRAME]
     position = 0
     while batch := list(islice(regex(_OFFSET).finditer(flat, position), _RUN_CHECKED_EVERY)):
         yield from batch

@@ -19,6 +19,7 @@ from triage.parse.incidents import Built, build_incident
 from triage.parse.markers import Marker
 from triage.parse.messages import Matched, as_hit, message_incident, overlaps, troubled_lines
 from triage.parse.reports import Found, gather
+from triage.parse.runs import without_endless_runs
 from triage.parse.vocabulary import Template, Vocabulary
 from triage.parse.windows import WindowFinder, is_logger_file
 from triage.read.blocks import Block
@@ -93,7 +94,7 @@ class Parser:
         windows = [(block.first_line, _text(block.data))] if short else finder.windows(block, narrow)
         readings = [
             _Reading(passage, finder.vocabulary, LEADING if narrow else HARMLESS)
-            for passage in make_passages(windows)
+            for passage in make_passages(without_endless_runs(windows))
         ]
         banners = [banner for reading in readings for banner in reading.banners]
         few = short and sum(len(reading.passage.bodies) for reading in readings) <= SCRAP_LINES
