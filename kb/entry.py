@@ -11,6 +11,7 @@ KINDS = (
 )  # fmt: skip
 VERDICTS = ("unknown", "related", "likely", "known")
 SURE_VERDICTS = ("known", "likely")  # an answer, where `related` is only a lead
+SHORT_HASH = 12  # digits by which a commit is shown and compared
 TYPES = ("bug", "condition")
 SEVERITIES = ("data-loss", "outage", "degraded", "harmless", "unknown")
 BASES = ("confirmed", "inferred", "unknown")

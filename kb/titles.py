@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from kb.entry import Entry
+from kb.entry import SHORT_HASH, Entry
 
 BY_ADDRESS = {
     "null": "NULL pointer dereference",
@@ -26,7 +26,6 @@ BY_KIND = {
     "oom": "out of memory",
     "alloc-failure": "allocation failed",
 }
-_SHORT_HASH = 12
 _MOST_FUNCTIONS = 2
 _LONGEST_EXPRESSION = 60
 
@@ -37,7 +36,7 @@ def title_from_facts(entry: Entry) -> str:
     status = entry.origin.status if entry.origin else ""
     ticket = f"{fix.ticket}: " if fix and fix.ticket else ""
     what = {"posted": "proposed fix", "reverted": "reverted fix"}.get(status, "fix")
-    commit = f" {fix.commit[:_SHORT_HASH]}" if fix and fix.commit else ""
+    commit = f" {fix.commit[:SHORT_HASH]}" if fix and fix.commit else ""
     if profile := next((seen.profile for seen in entry.seen if seen.profile), None):
         return f"{ticket}{_symptom(profile)} ({'report' if status == 'reported' else what + commit})"
     if not fix or not (fix.changes or fix.names):

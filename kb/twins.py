@@ -3,21 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from kb.entry import Entry, Fix
+from kb.entry import SHORT_HASH, Entry, Fix
 from kb.versions import version_numbers
-
-_SHORT_HASH = 12
 
 
 def identifiers(entry: Entry) -> set[str]:
     """Lists the ids, commits, tickets and Message-IDs that name an entry's bug."""
     origin = (entry.origin.key, *entry.origin.duplicates) if entry.origin else ()
-    fixes = (name for fix in entry.fixes for name in (fix.commit[:_SHORT_HASH], fix.ticket))
+    fixes = (name for fix in entry.fixes for name in (fix.commit[:SHORT_HASH], fix.ticket))
     return {name.lower() for name in (entry.id, *origin, *fixes) if name}
 
 
 def same_bug(first: Entry, second: Entry) -> bool:
     return bool(identifiers(first) & identifiers(second))
+
+
+def are_twins(first: Entry, second: Entry) -> bool:
+    """Two written entries stay two, though one commit fixes both: each has its own symptom and advice."""
+    return bool(first.origin or second.origin) and same_bug(first, second)
 
 
 def with_fixes_of(entry: Entry, twins: Iterable[Entry]) -> Entry:
@@ -30,7 +33,8 @@ def with_fixes_of(entry: Entry, twins: Iterable[Entry]) -> Entry:
                     fixes[number] = _completed(ours, theirs)
                     break
             else:
-                fixes += [theirs] * (not entry.fixes and bool(twin.seen) and theirs not in fixes)
+                if twin.seen and not entry.fixes and theirs not in fixes:
+                    fixes.append(theirs)
     return replace(entry, fixes=tuple(fixes))
 
 
@@ -38,7 +42,7 @@ def _is_same_fix(ours: Fix, theirs: Fix, quotes_a_log: bool) -> bool:
     if ours.component != theirs.component:
         return False
     if ours.commit:
-        return ours.commit[:_SHORT_HASH] == theirs.commit[:_SHORT_HASH]
+        return ours.commit[:SHORT_HASH] == theirs.commit[:SHORT_HASH]
     return quotes_a_log and ours.ticket == theirs.ticket  # a ticket's other commits may only add tests
 
 

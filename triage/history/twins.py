@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
-from kb.entry import Entry, Fix, Origin, Reference, Seen
+from kb.entry import SHORT_HASH, Entry, Fix, Origin, Reference, Seen
 from kb.history_files import MAILED, lore_url
 from kb.sources.public_inbox import claims
 from kb.sources.public_inbox.records import MERGED, POSTED, RELEASED, REVERTED
@@ -22,7 +22,6 @@ _POSTING = "the patch as it was posted"
 _PROGRESS = {POSTED: 1, MERGED: 2, RELEASED: 3, REVERTED: 4}
 _SURETY = {claims.APPLIED: 1, claims.CITED: 2, claims.UPSTREAM: 3, GIT: 4}  # by what gave the commit
 _MOST_DAYS = 365  # between records that share only a subject
-_SHORT_HASH = 12
 _TOP_FUNCTIONS = 5
 _Item = TypeVar("_Item")
 
@@ -41,7 +40,7 @@ def mail_key(message_id: str) -> str:
 
 
 def commit_key(fix: Fix) -> str:
-    return f"commit {fix.component} {fix.commit[:_SHORT_HASH]}"
+    return f"commit {fix.component} {fix.commit[:SHORT_HASH]}"
 
 
 def subject_key(component: str, digest: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry, Pattern
-from kb.twins import same_bug
+from kb.twins import are_twins, same_bug
 from triage.match.candidates import find_candidates
 from triage.match.indexing import Sample
 from triage.match.judged import KNOWN, LIKELY, RELATED, UNKNOWN, Judged
@@ -165,11 +165,7 @@ def _heed_origin(contender: Contender, sample: Sample) -> Contender:
 
 def _rejection_of(entry: Entry, rejections: Mapping[str, Contender]) -> Contender | None:
     """Returns the closest log that was rejected for this entry, or for a mined or imported twin of it."""
-    found = (
-        it
-        for it in rejections.values()
-        if it.entry.id == entry.id or ((it.entry.origin or entry.origin) and same_bug(it.entry, entry))
-    )
+    found = (it for it in rejections.values() if it.entry.id == entry.id or are_twins(it.entry, entry))
     return max(found, key=Contender.closeness, default=None)
 
 

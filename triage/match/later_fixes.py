@@ -6,7 +6,7 @@ from datetime import date
 
 from kb.base import KnowledgeBase
 from kb.database import Database
-from kb.entry import Fix
+from kb.entry import SHORT_HASH, Fix
 from kb.versions import judge
 from triage.match.align import bare
 from triage.match.indexing import function_terms, read_fix
@@ -41,7 +41,7 @@ def later_fixes(
                 touched = {*map(bare, (*fix.changes, *fix.names))}
                 functions = tuple(name for name in weights if bare(name) in touched)
                 found = score * nearness, LaterFix(entry_id, fix, functions)
-                scored.setdefault(fix.commit[:12] or entry_id, found)
+                scored.setdefault(fix.commit[:SHORT_HASH] or entry_id, found)
     best = sorted(scored.values(), key=lambda item: (-item[0], item[1].id))[:MOST_LATER_FIXES]
     return tuple(_with_title(base, found) for _, found in best)
 
@@ -49,9 +49,9 @@ def later_fixes(
 def _weights(signature: Signature) -> dict[str, float]:
     asserting = name_of(signature, "function")
     stack = dict.fromkeys((*filter(None, [asserting]), *signature.functions[:_DEPTH]))
-    weights, rarity = {}, shipped_rarity
+    weights = {}
     for depth, name in enumerate(stack):
-        if distinctive([name]) and (rare := rarity().of(name)) >= _LEAST_RARITY:
+        if distinctive([name]) and (rare := shipped_rarity().of(name)) >= _LEAST_RARITY:
             weights[name] = rare * _DECAY**depth
     return weights
 
@@ -67,13 +67,8 @@ def _fixes_near(database: Database, weights: Mapping[str, float]) -> Iterator[tu
     best = sorted(sorted(scores, key=lambda item: (-scores[item], item))[:_MOST_JUDGED])
     for item, (entry_id, data) in zip(best, database.items(best), strict=True):
         fix = read_fix(data)
-        yield (
-            entry_id,
-            fix,
-            scores[item]
-            * max(len(fix.changes), 1) ** -0.25
-            * (1 if fix.commit or fix.versions else _UNMERGED),
-        )
+        merged = 1 if fix.commit or fix.versions else _UNMERGED
+        yield entry_id, fix, scores[item] * max(len(fix.changes), 1) ** -0.25 * merged
 
 
 def _nearness(fix: Fix, running: str) -> float:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from datetime import date
+from functools import cache
 
 from kb.versions import version_numbers
 
@@ -29,14 +30,20 @@ def days_after_release(day: date, release: str) -> int | None:
     """Estimates the days from the main-line release or candidate that a kernel is based on, to `day`."""
     if (ordinal := _ordinal(release)) is None:
         return None
-    known = [(_ordinal(name) or 0, when.toordinal()) for name, when in _RELEASED.items()]
-    known.append((known[-1][0] + 1, known[-1][1] + _DAYS_PER_RELEASE))
+    known = _dated_releases()
     index = min(bisect_right(known, (ordinal + 1,)), len(known) - 1)
     (low, start), (high, end) = known[index - 1 : index + 1]
     released = start + (ordinal - low) * (end - start) // (high - low)
     if candidate := re.search(r"rc(\d)", release):
         released -= (_CANDIDATES - int(candidate[1])) * _DAYS_PER_CANDIDATE
     return day.toordinal() - released
+
+
+@cache
+def _dated_releases() -> list[tuple[int, int]]:
+    """Lists each dated release's ordinal and day, and one more that gives the pace after them."""
+    known = [(_ordinal(name) or 0, when.toordinal()) for name, when in _RELEASED.items()]
+    return [*known, (known[-1][0] + 1, known[-1][1] + _DAYS_PER_RELEASE)]
 
 
 def is_main_line(release: str) -> bool:

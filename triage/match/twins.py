@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kb.base import KnowledgeBase
 from kb.entry import Entry
-from kb.twins import identifiers, same_bug, with_fixes_of
+from kb.twins import are_twins, identifiers, with_fixes_of
 from triage.match.contenders import Contender
 from triage.match.indexing import bug_term, is_written_by_hand
 from triage.match.judged import KNOWN, LIKELY
@@ -17,17 +17,12 @@ def fold_twins(base: KnowledgeBase, ranked: Sequence[Contender], most: int) -> l
     """Keeps each bug's best contender, with the entry that has the best advice and all that is known."""
     groups: list[list[Contender]] = []
     for contender in ranked:
-        if group := next((it for it in groups if _are_twins(it[0], contender)), None):
+        if group := next((it for it in groups if are_twins(it[0].entry, contender.entry)), None):
             group.append(contender)
         elif len(groups) < most:
             groups.append([contender])
     folded = [_folded(base, group) for group in groups]
     return [it for n, it in enumerate(folded) if all(it.entry.id != other.entry.id for other in folded[:n])]
-
-
-def _are_twins(first: Contender, second: Contender) -> bool:
-    """Two written entries stay two, though one commit fixes both: each has its own symptom and advice."""
-    return bool(first.entry.origin or second.entry.origin) and same_bug(first.entry, second.entry)
 
 
 def _folded(base: KnowledgeBase, group: list[Contender]) -> Contender:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from triage.parse.frames import STACK_ENDS
+
 _MOST_FRAMES = 2_000  # lines
 _FRAME_SHARE = 0.95  # of a window's lines; a storm of real reports has far fewer
-_STACK_ENDS = ("ret_from", "entry_", "system_call")
 
 
 def without_endless_runs(windows: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -27,4 +28,4 @@ def without_endless_runs(windows: Iterable[tuple[int, str]]) -> Iterator[tuple[i
 
 
 def _is_inner_frame(line: str) -> bool:
-    return "+0x" in line and not any(map(line.__contains__, _STACK_ENDS))
+    return "+0x" in line and not any(map(line.__contains__, STACK_ENDS))

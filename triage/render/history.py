@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from kb.entry import Entry, Fix
+from kb.entry import SHORT_HASH, Entry, Fix
 from kb.versions import version_numbers
 from triage.model import Finding, LaterFix
-from triage.render.rows import CODE, LINK, Row
+from triage.render.rows import CODE, LINK, Row, times_text
 
 _LINKS_SHOWN = 2
 _LONGEST_LINK = 78  # a wrapped link cannot be clicked
@@ -31,7 +31,7 @@ def fix_rows(entry: Entry) -> Iterator[Row]:
 
 def fix_text(fix: Fix, state: str = "") -> str:
     releases = ", ".join((*fix.versions, *fix.builds))
-    where = ", ".join(filter(None, (fix.ticket, fix.commit[:12])))
+    where = ", ".join(filter(None, (fix.ticket, fix.commit[:SHORT_HASH])))
     since = f"; the bug began in {fix.introduced}" if fix.introduced else ""
     if releases:
         return f"{fix.component} {releases}" + (f" ({where})" if where else "") + since
@@ -44,7 +44,7 @@ def report_rows(finding: Finding) -> Iterator[Row]:
         return
     first, last = reports[0].date, reports[-1].date
     when = f"on {first}" if first == last else f"from {first} to {last}"
-    times = {1: "once", 2: "twice"}.get(len(reports), f"{len(reports)} times")
+    times = times_text(len(reports))
     kernels = _kernels([report.kernel for report in reports])
     unfixed = not any(report.has_fix for report in reports) and not (finding.answer and finding.answer.fixes)
     yield Row("Public", f"Reported {times}, {when}{kernels}{'; no fix is named' * unfixed}.")

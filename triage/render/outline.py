@@ -7,7 +7,7 @@ from kb.entry import Entry
 from triage.model import Explanation, Finding, Match, Report
 from triage.parse.have import COMPONENTS
 from triage.render.history import fix_rows, later_rows, report_rows
-from triage.render.rows import CODE, LINK, Row, Section
+from triage.render.rows import CODE, LINK, Row, Section, times_text
 
 MOST_IN_FULL = 3
 _MOST_BRIEF = 12
@@ -17,7 +17,6 @@ _LATER_BESIDE_AN_ANSWER = 2
 _TICKET_TEXT_SHOWN = 420
 _SEVERITY = {"data-loss": "Data at risk", "outage": "Outage", "degraded": "Degraded", "harmless": "Harmless"}
 _BASIS = {"inferred": "(The cause is inferred.)", "unknown": "(The cause is not established.)"}
-_TIMES = {1: "once", 2: "twice"}
 
 
 def outline(report: Report, everything: bool = False) -> list[Section]:
@@ -90,7 +89,7 @@ def finding_section(finding: Finding, report: Report, number: int | None = None)
 
 
 def _seen(finding: Finding, report: Report) -> str:
-    parts = [finding.title] * bool(finding.answer) + [_TIMES.get(finding.count, f"{finding.count} times")]
+    parts = [finding.title] * bool(finding.answer) + [times_text(finding.count)]
     if len(finding.tasks) == 1:
         parts.append(f"task {finding.tasks[0]}")
     elif finding.tasks:

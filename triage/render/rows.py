@@ -18,3 +18,7 @@ class Section(NamedTuple):
     heading: str
     rows: Sequence[Row]
     entry_id: str = ""
+
+
+def times_text(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from kb.entry import Entry
+from kb.entry import SHORT_HASH, Entry
 from kb.sources.component import checked_component
 from kb.sources.git import relevance
 from kb.sources.git.component import guess_component
@@ -13,7 +13,7 @@ from kb.sources.git.diffs import read_diffs
 from kb.sources.git.history import Change, History
 from kb.sources.git.releases import Releases
 from kb.sources.git.repository import Repository
-from kb.sources.git.tickets import SHORT_HASH, UNMERGED, entry_id, main_commit, reason_to_skip, ticket_of
+from kb.sources.git.tickets import UNMERGED, entry_id, main_commit, reason_to_skip, ticket_of
 from kb.sources.scratch import scratch_database
 from kb.sources.ticket import Skipped, Ticket
 

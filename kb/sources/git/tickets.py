@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from kb.entry import Fix, Origin
+from kb.entry import SHORT_HASH, Fix, Origin
 from kb.sources import patch
 from kb.sources.git import message as messages
 from kb.sources.git.diffs import MOST_FUNCTIONS, Diff
@@ -16,7 +16,6 @@ from kb.sources.git.span import bug_span
 from kb.sources.ticket import Ticket
 
 UNMERGED = "not merged"
-SHORT_HASH = 12
 _MOST_TEXTS = 4
 _SHORTEST_TITLE = 20
 _QUOTED_SHARE = 0.8
