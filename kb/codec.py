@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from datetime import date
 from functools import cache
 from typing import Any, TypeVar, cast, get_args, get_origin
 
@@ -104,6 +105,15 @@ def check_entry(entry: Entry) -> None:
         for version in (*fix.versions, *fix.builds, *filter(None, [fix.introduced])):
             if not re.match(r"v?\d", version):
                 raise EntryError(f"fixes[{number}]: {version!r} is not a version")
+        if fix.date and not _is_date(fix.date):
+            raise EntryError(f"fixes[{number}].date: {fix.date!r} is not a date such as 2024-03-01")
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
 
 
 def _check_pattern(where: str, pattern: Pattern) -> None:
