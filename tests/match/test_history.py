@@ -8,6 +8,7 @@ import pytest
 from kb.base import KnowledgeBase
 from kb.corpus import database_of
 from kb.entry import Entry, Fix, Origin, Pattern, Seen
+from kb.errors import EntryError
 from tests.logs import oops
 from triage import analyze
 from triage.history.facts import facts_alone
@@ -164,3 +165,11 @@ def test_a_curated_twin_does_not_make_a_record_surer():
     entry = replace(curated(fixes=(Fix("linux", COMMIT),)), patterns=(Pattern(stack=("other_function",)),))
     finding = answer(crash(), fix(status="posted"), corpus=[entry])
     assert (finding.answer.id, finding.verdict) == ("acme", "likely")
+
+
+@pytest.mark.parametrize(
+    "profile", [{"kind": "oops", "colour": 1}, {"kind": "oops", "line": "x"}, {"line": 3}]
+)
+def test_a_malformed_profile_is_refused_by_name(profile):
+    with pytest.raises(EntryError, match=r"acme: seen\[1\].profile"):
+        database_of([Entry("acme", "Acme", seen=(Seen("", profile=profile),))], INDEXER)

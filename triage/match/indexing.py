@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kb.codec import entry_to_mapping, stored_record
 from kb.entry import Entry, Fix, Pattern
+from kb.errors import EntryError
 from kb.index import Indexer, IndexItem
 from kb.twins import identifiers
 from triage.match.align import bare
@@ -49,7 +50,7 @@ def index_items(entry: Entry) -> Iterator[IndexItem]:
     leader, is_report = None, bool(entry.origin and entry.origin.status == "reported")
     for number, seen in enumerate(entry.seen):
         if seen.profile:
-            yield Sample(Profile.from_dict(seen.profile), first=not number, is_report=is_report).item()
+            yield Sample(_checked_profile(entry, number), first=not number, is_report=is_report).item()
         elif incident := read_excerpt(seen.log):
             signature = sign(incident)
             leader = leader or signature
@@ -65,6 +66,19 @@ def index_items(entry: Entry) -> Iterator[IndexItem]:
             yield Sample(profile, seen.same, first, confirmed, occurrence_of(incident), is_report).item(
                 leading
             )
+
+
+def _checked_profile(entry: Entry, number: int) -> Profile:
+    """An entry's file can hold a profile too, and `kb` does not know its fields."""
+    import msgspec
+
+    fields, shapes = entry.seen[number].profile, Profile.__annotations__
+    try:
+        return Profile(**{name: msgspec.convert(value, shapes[name]) for name, value in fields.items()})
+    except (KeyError, TypeError, msgspec.ValidationError) as error:
+        raise EntryError(
+            f"{entry.id}: seen[{number + 1}].profile: is not a trace's facts ({error})"
+        ) from None
 
 
 def _fixes(entry: Entry) -> Iterator[IndexItem]:
